@@ -1,0 +1,19 @@
+import type { Runtime, Tensor } from '@deixis/runtime';
+import type { Encoding } from './tokenizer.js';
+
+export type TextBatch = { inputIds: Tensor; attentionMask: Tensor; tokenTypeIds: Tensor };
+
+/** Pads encodings on the right to the longest, as a model's `forward` takes them. */
+export function padBatch(runtime: Runtime, encodings: readonly Encoding[], padId: number): TextBatch {
+  const length = encodings.reduce((longest, { ids }) => Math.max(longest, ids.length), 0);
+  const stack = (row: (encoding: Encoding) => number[], padding: number): Tensor => {
+    const values = new Int32Array(encodings.length * length).fill(padding);
+    for (const [index, encoding] of encodings.entries()) values.set(row(encoding), index * length);
+    return runtime.tensor(values, [encodings.length, length]);
+  };
+  return {
+    inputIds: stack(({ ids }) => ids, padId),
+    attentionMask: stack(({ ids }) => ids.map(() => 1), 0),
+    tokenTypeIds: stack(({ typeIds }) => typeIds, 0),
+  };
+}

@@ -1,0 +1,47 @@
+import type { Tokenizer as Library } from '@huggingface/tokenizers';
+import type { TokenizerDefinition } from './definitions.js';
+
+/** `text.slice(start, end)` is the token's source. */
+export interface TokenSpan {
+  start: number;
+  end: number;
+}
+
+/**
+ * The library keeps no offsets, so they are recovered: each character is normalised alone, which gives the text
+ * as the tokens spell it, with the origin of every letter, and the tokens are then found in it in order.
+ */
+export function tokenSpans(
+  library: Library,
+  definition: TokenizerDefinition,
+  text: string,
+  tokens: string[],
+): TokenSpan[] {
+  const prefix = definition.model.continuing_subword_prefix as string | undefined;
+  const spaces = JSON.stringify(definition.pre_tokenizer).includes('"ByteLevel"') ? /Ġ/g : /[▁\s]/g;
+  const words = (piece: string): string[] => {
+    const normalized = library.normalizer?.(piece) ?? piece;
+    return (library.pre_tokenizer?.(normalized) ?? [normalized]).map((word: string) => word.replace(spaces, ''));
+  };
+
+  let spelling = '';
+  const origins: TokenSpan[] = [];
+  for (const { 0: character, index } of text.matchAll(/\P{M}\p{M}*|\p{M}+/gu)) {
+    spelling += words(character).join('');
+    while (origins.length < spelling.length) origins.push({ start: index, end: index + character.length });
+  }
+  let length = 0;
+  const wordEnds = words(text).map((word) => (length += word.length));
+
+  const added = new Set(definition.added_tokens.map(({ content }) => content));
+  let cursor = 0;
+  return tokens.map((token) => {
+    const bare = prefix && token.startsWith(prefix) ? token.slice(prefix.length) : token;
+    const letters = added.has(token) ? words(token).join('') : bare.replace(spaces, '');
+    const isUnknownWord = prefix && token === library.model?.unk_token && !spelling.startsWith(letters, cursor);
+    const start = isUnknownWord ? cursor : Math.max(cursor, spelling.indexOf(letters, cursor));
+    cursor = isUnknownWord ? (wordEnds.find((end) => end > start) ?? spelling.length) : start + letters.length;
+    const from = origins[start]?.start ?? text.length;
+    return { start: from, end: cursor > start ? (origins[cursor - 1]?.end ?? text.length) : from };
+  });
+}
