@@ -1,4 +1,15 @@
+export {
+  BertForSequenceClassification,
+  BertForTokenClassification,
+  BertModel,
+  type BertOutputs,
+  type ClassifierOutputs,
+} from './architectures/bert.js';
+export type { ModelConfig } from './architectures/config.js';
+export { type LxmertInputs, LxmertModel, type LxmertOutputs } from './architectures/lxmert.js';
+export { Model } from './architectures/model.js';
 export { type Activation, drop, Embedding, type ForwardOptions, LayerNorm, Linear } from './layers/basic.js';
+export { Pooler } from './layers/pooler.js';
 export { type EmbeddingsConfig, TextEmbeddings, type TextInputs } from './layers/text-embeddings.js';
 export {
   AttentionBlock,
@@ -11,6 +22,13 @@ export {
   type MaskOptions,
   type Streams,
 } from './layers/transformer.js';
+export { type AnyModel, type Head, type LoadOptions, loadModel, loadModelAs } from './load-model.js';
+export type { Aggregation, Entity } from './pipelines/entities.js';
+export type { FeatureOptions, Pooling } from './pipelines/feature-extraction.js';
+export { defaultTask, type PipelineOptions, type Pipelines, pipeline, type TaskName } from './pipelines/pipeline.js';
+export type { CallOptions, Pipeline } from './pipelines/runner.js';
+export type { LabelScore } from './pipelines/text-classification.js';
+export type { EntityOptions } from './pipelines/token-classification.js';
 export {
   type HubOptions,
   type ModelFile,
@@ -26,7 +44,10 @@ export {
 } from './sources/files.js';
 export { openModel } from './sources/open.js';
 export { padBatch, type TextBatch } from './tokenizer/batch.js';
+export type { TokenizerDefinition } from './tokenizer/definitions.js';
 export { loadTokenizer, wordPieceTokenizer } from './tokenizer/load.js';
+export type { TokenSpan } from './tokenizer/spans.js';
 export { type EncodeOptions, type Encoding, type TextInput, Tokenizer } from './tokenizer/tokenizer.js';
+export { type CheckpointOptions, readCheckpoint } from './weights/checkpoint.js';
 export type { RandomOptions } from './weights/random.js';
-export { type WeightSpec, Weights } from './weights/weights.js';
+export { randomArrays, type WeightSpec, Weights } from './weights/weights.js';

@@ -1,4 +1,4 @@
-import { abs, add, cast, matmul, maximum, minimum, mul, sub, type Tensor } from '@deixis/runtime';
+import { abs, add, cast, matmul, maximum, minimum, mul, type Runtime, sub, type Tensor } from '@deixis/runtime';
 import type { Weights } from '../weights/weights.js';
 import { drop, Embedding, type ForwardOptions, LayerNorm } from './basic.js';
 
@@ -22,6 +22,11 @@ export interface TextInputs {
   attentionMask?: Tensor;
   tokenTypeIds?: Tensor;
   positionIds?: Tensor;
+}
+
+export function runtimeOf(inputs: TextInputs): Runtime {
+  if (inputs?.inputIds?.shape?.length !== 2) throw new Error('inputIds must be a tensor of shape [batch, length].');
+  return inputs.inputIds.runtime;
 }
 
 /** Word, position and token-type embeddings, summed and normalised. */
@@ -54,9 +59,9 @@ export class TextEmbeddings {
 
   /** [B, T] → [B, T, H] */
   forward(inputs: TextInputs, options: ForwardOptions = {}): Tensor {
+    const rt = runtimeOf(inputs);
     this.check(inputs);
     const { inputIds, tokenTypeIds, positionIds } = inputs;
-    const rt = inputIds.runtime;
     return rt.scope(() => {
       const placed = add(
         this.words.forward(inputIds),
@@ -81,8 +86,7 @@ export class TextEmbeddings {
   }
 
   private check(inputs: TextInputs): void {
-    const shape = inputs?.inputIds?.shape;
-    if (shape?.length !== 2) throw new Error('inputIds must be a tensor of shape [batch, length].');
+    const { shape } = inputs.inputIds;
     if (shape[1] === 0) throw new Error('inputIds has no tokens.');
     if (shape[1] > this.maxLength && !inputs.positionIds) {
       throw new Error(`inputIds has ${shape[1]} tokens, but this model takes at most ${this.maxLength}.`);

@@ -5,6 +5,8 @@ import type { TokenizerDefinition } from './definitions.js';
 export interface TokenSpan {
   start: number;
   end: number;
+  /** Whether the token before belongs to the same word. */
+  continuesWord: boolean;
 }
 
 /**
@@ -21,27 +23,30 @@ export function tokenSpans(
   const spaces = JSON.stringify(definition.pre_tokenizer).includes('"ByteLevel"') ? /Ġ/g : /[▁\s]/g;
   const words = (piece: string): string[] => {
     const normalized = library.normalizer?.(piece) ?? piece;
-    return (library.pre_tokenizer?.(normalized) ?? [normalized]).map((word: string) => word.replace(spaces, ''));
+    return (library.pre_tokenizer?.(normalized) ?? [normalized]).flatMap((word: string) => word.split(spaces));
   };
 
   let spelling = '';
-  const origins: TokenSpan[] = [];
+  const origins: { start: number; end: number }[] = [];
   for (const { 0: character, index } of text.matchAll(/\P{M}\p{M}*|\p{M}+/gu)) {
     spelling += words(character).join('');
     while (origins.length < spelling.length) origins.push({ start: index, end: index + character.length });
   }
   let length = 0;
-  const wordEnds = words(text).map((word) => (length += word.length));
+  const wordEnds = words(text).map((letters) => (length += letters.length));
 
   const added = new Set(definition.added_tokens.map(({ content }) => content));
   let cursor = 0;
+  let word = 0;
   return tokens.map((token) => {
     const bare = prefix && token.startsWith(prefix) ? token.slice(prefix.length) : token;
     const letters = added.has(token) ? words(token).join('') : bare.replace(spaces, '');
     const isUnknownWord = prefix && token === library.model?.unk_token && !spelling.startsWith(letters, cursor);
     const start = isUnknownWord ? cursor : Math.max(cursor, spelling.indexOf(letters, cursor));
-    cursor = isUnknownWord ? (wordEnds.find((end) => end > start) ?? spelling.length) : start + letters.length;
+    while (wordEnds[word] <= start) word++;
+    cursor = isUnknownWord ? (wordEnds[word] ?? spelling.length) : start + letters.length;
     const from = origins[start]?.start ?? text.length;
-    return { start: from, end: cursor > start ? (origins[cursor - 1]?.end ?? text.length) : from };
+    const end = cursor > start ? (origins[cursor - 1]?.end ?? text.length) : from;
+    return { start: from, end, continuesWord: start > (wordEnds[word - 1] ?? 0) };
   });
 }

@@ -76,9 +76,9 @@ export class Tokenizer {
     return this.join(first.slice(0, keptFirst), second?.slice(0, keptSecond) ?? null);
   }
 
-  /** Where each token of `tokenize(text)` lies in the text. */
-  spans(text: string): TokenSpan[] {
-    return tokenSpans(this.library, this.definition, text, this.split(text));
+  /** Where the first `limit` tokens of `tokenize(text)` lie in the text. */
+  spans(text: string, limit?: number): TokenSpan[] {
+    return tokenSpans(this.library, this.definition, text, this.split(text).slice(0, limit));
   }
 
   /** How many special tokens `encode` puts before and after a single text. */

@@ -80,3 +80,11 @@ export class Weights {
     this.parameters.clear();
   }
 }
+
+/** The values that `Weights.random` gives the same model, as plain arrays. */
+export function randomArrays(
+  build: (weights: Weights) => unknown,
+  options: RandomOptions = {},
+): Map<string, { shape: readonly number[]; data: Float32Array }> {
+  return new Map(Weights.describe(build).map((spec) => [spec.name, { shape: spec.shape, data: initialValues(spec, options) }]));
+}

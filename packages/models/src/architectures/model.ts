@@ -1,0 +1,27 @@
+import type { Tensor } from '@deixis/runtime';
+import type { ForwardOptions } from '../layers/basic.js';
+import type { Weights } from '../weights/weights.js';
+import type { ModelConfig } from './config.js';
+
+export abstract class Model<Inputs = never, Outputs = unknown> {
+  /** Names in the checkpoint that the model does not use, such as a pretraining head's. They were not loaded. */
+  unmatched: readonly string[] = [];
+
+  constructor(
+    private readonly weights: Weights,
+    readonly config: ModelConfig,
+  ) {}
+
+  /** The weights, under transformers' names. */
+  get parameters(): Map<string, Tensor> {
+    return this.weights.parameters;
+  }
+
+  abstract forward(inputs: Inputs, options?: ForwardOptions): Outputs;
+
+  dispose(): void {
+    this.weights.dispose();
+  }
+}
+
+export type ModelClass<M extends Model = Model> = new (weights: Weights, config: ModelConfig) => M;

@@ -1,0 +1,80 @@
+import type { Runtime, Tensor } from '@deixis/runtime';
+import type { ModelConfig } from './architectures/config.js';
+import type { LxmertInputs, LxmertOutputs } from './architectures/lxmert.js';
+import type { Model, ModelClass } from './architectures/model.js';
+import type { TextInputs } from './layers/text-embeddings.js';
+import { fromCheckpoint, readConfig } from './pretrained.js';
+import type { ModelSource, SourceOptions } from './sources/files.js';
+import { openModel } from './sources/open.js';
+
+export type Head = 'none' | 'sequence-classification' | 'token-classification';
+
+export interface LoadOptions extends SourceOptions {
+  /** By default the head that the config names, or none if that one is for pretraining or another task. */
+  head?: Head;
+}
+
+/** Which outputs there are depends on the checkpoint; name its class, as in `loadModel<BertModel>`, for exact types. */
+export type AnyModel = Model<
+  TextInputs & Partial<LxmertInputs>,
+  Record<'lastHiddenState' | 'poolerOutput' | 'logits' | keyof LxmertOutputs, Tensor>
+>;
+
+type Classes = Partial<Record<Head, ModelClass>>;
+
+async function bertClasses(): Promise<Classes> {
+  const { BertModel, BertForSequenceClassification, BertForTokenClassification } = await import(
+    './architectures/bert.js'
+  );
+  return {
+    none: BertModel,
+    'sequence-classification': BertForSequenceClassification,
+    'token-classification': BertForTokenClassification,
+  };
+}
+
+const ARCHITECTURES = new Map<string, () => Promise<Classes>>([
+  ['bert', bertClasses],
+  ['roberta', bertClasses],
+  ['xlm-roberta', bertClasses],
+  ['distilbert', bertClasses],
+  ['lxmert', async () => ({ none: (await import('./architectures/lxmert.js')).LxmertModel })],
+]);
+
+export function headOf({ architectures }: ModelConfig): Head {
+  if (/ForSequenceClassification$/.test(String(architectures))) return 'sequence-classification';
+  return /ForTokenClassification$/.test(String(architectures)) ? 'token-classification' : 'none';
+}
+
+/** Loads a model from a hub name, a URL or a folder, importing only the class that its config names. */
+export async function loadModel<M extends Model = AnyModel>(
+  runtime: Runtime,
+  source: ModelSource,
+  options: LoadOptions = {},
+): Promise<M> {
+  const files = await openModel(source, options);
+  const config = await readConfig(files, options);
+  const classes = ARCHITECTURES.get(config.model_type ?? '');
+  if (!classes) {
+    const found = config.model_type
+      ? `is of type ${JSON.stringify(config.model_type)}`
+      : 'has no model_type in its config.json';
+    throw new Error(`${files.name} ${found}; the supported types are ${[...ARCHITECTURES.keys()].join(', ')}.`);
+  }
+  const head = options.head ?? headOf(config);
+  const Class = (await classes())[head];
+  if (!Class) throw new Error(`There is no ${JSON.stringify(head)} head for ${config.model_type} models.`);
+  return (await fromCheckpoint(runtime, files, (weights) => new Class(weights, config), options)) as M;
+}
+
+/** As `loadModel`, for a class imported by name, so that a bundle holds that one alone. */
+export async function loadModelAs<M extends Model>(
+  runtime: Runtime,
+  Class: ModelClass<M>,
+  source: ModelSource,
+  options: SourceOptions = {},
+): Promise<M> {
+  const files = await openModel(source, options);
+  const config = await readConfig(files, options);
+  return fromCheckpoint(runtime, files, (weights) => new Class(weights, config), options);
+}
