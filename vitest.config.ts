@@ -1,19 +1,38 @@
 import { playwright } from '@vitest/browser-playwright';
-import { defineConfig } from 'vitest/config';
+import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
+import { findBrowser } from './apps/headless/src/hosts/chromium/find-browser.js';
 
 const conditions = ['deixis-source'];
 const shared = { testTimeout: 120_000, hookTimeout: 120_000, fileParallelism: false };
 const gpuTests = ['packages/**/*.gpu.test.ts'];
-const inNode = { ssr: { resolve: { conditions: [...conditions, 'node'] } } };
+
+function inNode(
+  name: string,
+  include: string[],
+  exclude: string[] = [],
+  timeout = 120_000,
+): TestProjectInlineConfiguration {
+  return {
+    ssr: { resolve: { conditions: [...conditions, 'node'] } },
+    test: {
+      ...shared,
+      name,
+      include,
+      exclude: ['**/node_modules', ...exclude],
+      testTimeout: timeout,
+      hookTimeout: timeout,
+    },
+  };
+}
 
 export default defineConfig({
   test: {
     projects: [
-      {
-        ...inNode,
-        test: { ...shared, name: 'unit', include: ['{packages,apps}/**/*.test.ts'], exclude: ['**/node_modules', ...gpuTests] },
-      },
-      { ...inNode, test: { ...shared, name: 'dawn', include: gpuTests } },
+      inNode('unit', ['{packages,apps,scripts}/**/*.test.ts'], gpuTests),
+      inNode('dawn', gpuTests),
+      inNode('e2e', ['tests/e2e/**/*.test.ts']),
+      inNode('install', ['tests/install/**/*.test.ts'], [], 600_000),
+      inNode('external', ['tests/**/*.test.ts'], ['tests/{e2e,install}/**'], 600_000),
       {
         resolve: { conditions: [...conditions, 'browser'] },
         test: {
@@ -26,7 +45,11 @@ export default defineConfig({
             screenshotFailures: false,
             instances: [{ browser: 'chromium' }],
             provider: playwright({
-              launchOptions: { executablePath: process.env.CHROME_PATH, args: ['--enable-unsafe-webgpu'] },
+              launchOptions: {
+                executablePath: await findBrowser(),
+                args: ['--enable-unsafe-webgpu', '--disable-gpu-watchdog'],
+                chromiumSandbox: process.getuid?.() !== 0,
+              },
             }),
           },
         },

@@ -1,0 +1,19 @@
+import { fileURLToPath } from 'node:url';
+import { InvalidArgumentError } from 'commander';
+import type { Grant, HostName } from '../hosts/host.js';
+
+/** The options that every command takes. */
+export interface CommonOptions {
+  host: HostName;
+  json?: boolean;
+}
+
+export function positiveInteger(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
+  return Number(text);
+}
+
+/** The resolver that `--model` names, or else the shipped one. */
+export function resolverGrant(model: string | undefined): Grant {
+  return { location: model ?? fileURLToPath(new URL('../weights', import.meta.resolve('@deixis/dialogue'))) };
+}

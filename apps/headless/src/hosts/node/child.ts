@@ -1,0 +1,22 @@
+import { execute } from '../execute.js';
+import { grantedFiles } from '../granted-files.js';
+import type { Message, Task } from '../host.js';
+
+const send = (message: Message): Promise<void> => new Promise((resolve) => process.send?.(message, () => resolve()));
+
+/** Runs the `exit` listeners, then skips Dawn's own shutdown, which waits for queued work and can hang. */
+function stop(): void {
+  process.on('exit', () => process.kill(process.pid, 'SIGKILL'));
+  process.exit();
+}
+
+for (const event of ['SIGINT', 'SIGTERM', 'SIGHUP', 'disconnect']) process.on(event, stop);
+process.on('uncaughtException', (error) => void send({ kind: 'failure', message: error.message }));
+
+process.once('message', (task: Task) => {
+  void execute(task, {
+    name: 'node',
+    send,
+    files: (key) => grantedFiles(task.grants[key], (progress) => void send({ kind: 'progress', progress })),
+  });
+});

@@ -1,0 +1,18 @@
+/** The part of each command that needs a device. Inputs and results are JSON. */
+export const jobs = {
+  bench: () => import('./bench.js'),
+  check: () => import('./check.js'),
+  classify: () => import('./classify.js'),
+  embed: () => import('./embed.js'),
+  evaluate: () => import('./evaluate.js'),
+  info: () => import('./info.js'),
+  resolve: () => import('./resolve.js'),
+  train: () => import('./train.js'),
+};
+
+export type JobName = keyof typeof jobs;
+
+type Job<Name extends JobName> = Awaited<ReturnType<(typeof jobs)[Name]>>['default'];
+
+export type JobInput<Name extends JobName> = Parameters<Job<Name>>[1];
+export type JobResult<Name extends JobName> = Awaited<ReturnType<Job<Name>>>;

@@ -1,0 +1,106 @@
+import { Argument, Command, Option } from 'commander';
+import { positiveInteger } from './commands/options.js';
+import { hostNames } from './hosts/host.js';
+import { plainLines } from './io/terminal.js';
+import { version } from './version.js';
+
+/** The command line. Each command's code loads only when it runs. */
+export function createProgram(): Command {
+  const program = new Command('deixis')
+    .description('Works out which things in a scene a speaker means, on hand-written WebGPU kernels.')
+    .version(version)
+    .configureOutput({ outputError: (text, write) => write(plainLines(text.replace(/^error:/, 'deixis:'))) });
+
+  program
+    .command('resolve')
+    .description('say whether the last user message is ambiguous, and which objects it means')
+    .argument('[file]', 'a conversation file, or - for standard input (default: the built-in example)')
+    .option('--say <text>', 'add a user message to the conversation')
+    .option('--out <png>', 'draw the answer on the scene')
+    .option('--model <model>', 'a folder, hub name or URL (default: the shipped resolver)')
+    .action(async (file, options) => (await import('./commands/resolve.js')).resolve(file, options));
+
+  textCommand(program, 'embed', 'sentence-transformers/all-MiniLM-L6-v2')
+    .description('turn texts into vectors')
+    .addOption(
+      new Option('--pooling <mode>', "how tokens make one vector (default: the model's)").choices([
+        'mean',
+        'cls',
+        'max',
+      ]),
+    )
+    .option('--normalize', "scale each vector to length 1 (default: the model's)")
+    .option('--no-normalize', 'leave each vector unscaled')
+    .action(async (texts, options) => (await import('./commands/texts.js')).embed(texts, options));
+
+  textCommand(program, 'classify', 'distilbert/distilbert-base-uncased-finetuned-sst-2-english')
+    .description('label texts, or find the entities in them, according to the model')
+    .action(async (texts, options) => (await import('./commands/texts.js')).classify(texts, options));
+
+  program
+    .command('train')
+    .description('train a model; run it again to resume')
+    .addArgument(new Argument('<task>').choices(['resolver']))
+    .requiredOption('--data <folder>', 'SIMMC files, in their official layout')
+    .requiredOption('--out <folder>', 'where the model and its checkpoint go')
+    .option('--recipe <name>', '"shipped", or "quick" for a tiny model in seconds', 'shipped')
+    .option('--steps <count>', "how many steps to train (default: the recipe's)", positiveInteger)
+    .option('--encoder <model>', "the folder, hub name or URL of the model to start from (default: the recipe's)")
+    .action(async (_task, options) => (await import('./commands/train.js')).train(options));
+
+  program
+    .command('eval')
+    .description("score a resolver, or somebody's predictions, on SIMMC")
+    .addArgument(new Argument('<task>').choices(['disambiguation', 'coreference', 'candidates']))
+    .requiredOption('--data <folder>', 'SIMMC files, in their official layout')
+    .addOption(new Option('--split <split>', 'which dialogues').choices(['train', 'dev', 'devtest']).default('devtest'))
+    .option('--model <model>', 'a folder, hub name or URL (default: the shipped resolver)')
+    .addOption(
+      new Option('--descriptions <source>', 'what the resolver is told of each object (default: "catalogue")').choices([
+        'catalogue',
+        'none',
+      ]),
+    )
+    .addOption(
+      new Option('--predictions <file>', 'score this submission file instead').conflicts(['model', 'descriptions']),
+    )
+    .option('--limit <count>', 'score only the first dialogues', positiveInteger)
+    .option('--out <file>', 'write the official submission file')
+    .action(async (task, options) => (await import('./commands/eval.js')).evaluate(task, options));
+
+  program
+    .command('bench')
+    .description('time kernels and models on this adapter')
+    .argument('[filter]', 'only the cases with this text in their name')
+    .option('--peers', 'time onnxruntime-web, jax-js and tfjs in the same run')
+    .action(async (filter, options) => (await import('./commands/bench.js')).bench(filter, options));
+
+  program
+    .command('check')
+    .description("compare every kernel's results on this adapter with float64")
+    .argument('[filter]', 'only the cases with this text in their name')
+    .action(async (filter, options) => (await import('./commands/check.js')).check(filter, options));
+
+  program
+    .command('info')
+    .description('show the adapter, its features and its limits')
+    .action(async (options) => (await import('./commands/info.js')).info(options));
+
+  for (const command of program.commands) {
+    command
+      .option('--json', 'print the result as JSON')
+      .addOption(
+        new Option('--host <host>', 'where WebGPU runs').choices(hostNames).default('chromium').env('DEIXIS_HOST'),
+      );
+  }
+  return program;
+}
+
+function textCommand(program: Command, name: string, defaultModel: string): Command {
+  return program
+    .command(name)
+    .argument('[texts...]', 'the texts (default: the lines of standard input)')
+    .option('--file <file>', 'read one text a line from this file')
+    .option('--model <model>', 'a hub name, URL or folder', defaultModel)
+    .option('--truncate', "cut a text that is longer than the model's window, instead of failing");
+}

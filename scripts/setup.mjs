@@ -1,0 +1,17 @@
+// Installs the dependencies and builds. It runs before anything is installed, so it is plain JavaScript.
+import { spawnSync } from 'node:child_process';
+import { statSync } from 'node:fs';
+
+const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+function run(command) {
+  // Standard output is kept for the command that follows.
+  const { status } = spawnSync(command, { shell: true, stdio: ['ignore', 2, 2] });
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+if (modified('node_modules/.package-lock.json') < modified('package-lock.json')) {
+  console.error('Installing dependencies');
+  run('npm install --no-save --include=dev --ignore-scripts --no-audit --no-fund');
+}
+run('npm run --silent build');
