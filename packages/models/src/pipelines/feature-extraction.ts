@@ -42,8 +42,7 @@ interface Recipe {
   pooling: string;
   normalize: boolean;
   maxLength?: number;
-  lowercase?: boolean;
-  prompt?: string;
+  prepare(text: string): string;
 }
 
 /** Newer files name the mode; older ones have a flag for each, such as `pooling_mode_cls_token`. */
@@ -55,7 +54,7 @@ function poolingOf(config: Record<string, unknown>): string {
 
 /** How sentence-transformers would turn this repository's tokens into a vector. */
 async function readRecipe(files: ModelFiles, options: ReadOptions): Promise<Recipe> {
-  const recipe: Recipe = { pooling: 'mean', normalize: false };
+  const recipe: Recipe = { pooling: 'mean', normalize: false, prepare: (text) => text };
   const modules = await readJson<{ path: string; type: string }[]>(files, 'modules.json', options);
   if (!modules) return recipe;
   let poolsPrompt = true;
@@ -72,7 +71,7 @@ async function readRecipe(files: ModelFiles, options: ReadOptions): Promise<Reci
       throw new Error(`${files.name} has a ${kind} module; only Transformer, Pooling and Normalize are supported.`);
     }
   }
-  const [text, whole] = await Promise.all([
+  const [encoder, whole] = await Promise.all([
     readJson<{ max_seq_length?: number; do_lower_case?: boolean }>(files, 'sentence_bert_config.json', options),
     readJson<{ prompts?: Record<string, string>; default_prompt_name?: string }>(
       files,
@@ -83,7 +82,11 @@ async function readRecipe(files: ModelFiles, options: ReadOptions): Promise<Reci
   const prompt = whole?.prompts?.[whole.default_prompt_name ?? ''];
   if (prompt && !poolsPrompt)
     throw new Error(`${files.name} leaves its prompt out of the pooling, which is not supported.`);
-  return { ...recipe, maxLength: text?.max_seq_length ?? undefined, lowercase: text?.do_lower_case, prompt };
+  const prepare = (text: string): string => {
+    const prompted = `${prompt ?? ''}${text}`.trim();
+    return encoder?.do_lower_case ? prompted.toLowerCase() : prompted;
+  };
+  return { ...recipe, maxLength: encoder?.max_seq_length ?? undefined, prepare };
 }
 
 export async function featureExtraction(context: TaskContext): Promise<Task<string, Float32Array, FeatureOptions>> {
@@ -96,11 +99,7 @@ export async function featureExtraction(context: TaskContext): Promise<Task<stri
     context.options,
   );
   const runner = new TextRunner(context, model, recipe.maxLength);
-  const prepare = (text: string): string => {
-    if (typeof text !== 'string') return text;
-    const prompted = (recipe.prompt ?? '') + text;
-    return recipe.lowercase ? prompted.toLowerCase() : prompted;
-  };
+  const prepare = (text: string): string => (typeof text === 'string' ? recipe.prepare(text) : text);
   return {
     model,
     async run(texts, options) {

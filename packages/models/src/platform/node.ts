@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { createReadStream, type Stats } from 'node:fs';
-import { mkdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -8,6 +8,7 @@ import { type HubOptions, type ModelFile, type ModelFiles, pathParts } from '../
 import type { FileCache } from '../sources/hub.js';
 
 const CHUNK_BYTES = 1 << 20;
+const ABANDONED_AFTER_MS = 10 * 60_000;
 
 async function statIfPresent(path: string): Promise<Stats | undefined> {
   try {
@@ -53,6 +54,14 @@ function defaultCacheFolder(): string {
   return join(DEIXIS_CACHE || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'deixis'), 'models');
 }
 
+/** A killed process leaves its download behind. One still in progress keeps being written to. */
+async function removeAbandoned(folder: string): Promise<void> {
+  for (const name of await readdir(folder)) {
+    const stats = name.endsWith('.partial') && (await statIfPresent(join(folder, name)));
+    if (stats && Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS) await rm(join(folder, name), { force: true });
+  }
+}
+
 export async function openCache(folder = defaultCacheFolder()): Promise<FileCache> {
   return {
     get: (key) => openFile(join(folder, key)),
@@ -60,6 +69,7 @@ export async function openCache(folder = defaultCacheFolder()): Promise<FileCach
       const path = join(folder, key);
       const partial = `${path}.${randomUUID()}.partial`;
       await mkdir(dirname(path), { recursive: true });
+      await removeAbandoned(dirname(path));
       try {
         await writeFile(partial, stream as unknown as AsyncIterable<Uint8Array>, { flush: true });
         await rename(partial, path);

@@ -35,6 +35,9 @@ export async function hubFiles(
   const { revision = 'main', token } = options;
   const endpoint = (options.endpoint ?? 'https://huggingface.co').replace(/\/+$/, '');
   if (!URL.canParse(endpoint)) throw new Error(`The hub endpoint ${JSON.stringify(endpoint)} is not a URL.`);
+  // fetch's own complaint would quote the token.
+  if (token && /[^!-~]/.test(token))
+    throw new Error('The hub token has a space or another character that tokens do not.');
   const root = `${CACHE_LAYOUT}/${encodeURIComponent(endpoint.replace(/^\w+:\/\//, ''))}/${encodeURIComponent(name)}`;
 
   async function get(route: string, subject: string, signal?: AbortSignal): Promise<Response> {

@@ -1,0 +1,38 @@
+import { expect, test } from 'vitest';
+import { BertModel } from '../architectures/bert.js';
+import { LxmertModel } from '../architectures/lxmert.js';
+import { initialValues } from './random.js';
+import { Weights } from './weights.js';
+
+const countOf = (build) => Weights.describe(build).reduce((total, { shape }) => total + shape.reduce((a, b) => a * b), 0);
+
+test("the default configs have as many parameters as transformers'", () => {
+  expect(countOf((weights) => new BertModel(weights, {}))).toBe(109_482_240);
+  expect(countOf((weights) => new BertModel(weights, { model_type: 'distilbert' }))).toBe(66_362_880);
+  expect(countOf((weights) => new LxmertModel(weights, {}))).toBe(207_936_768);
+});
+
+test('random weights are normal, repeatable, and unrelated across names and seeds', () => {
+  const draw = (name, seed) => initialValues({ name, shape: [200_001], init: 'normal' }, { seed, std: 1 });
+  const meanProduct = (a, b) => a.reduce((total, value, index) => total + value * b[index], 0) / a.length;
+  const values = draw('a', 1);
+  const squares = values.map((value) => value * value);
+  expect(draw('a', 1).every((value, index) => value === values[index])).toBe(true);
+  expect(meanProduct(values, values)).toBeCloseTo(1, 1);
+  expect(meanProduct(squares, squares)).toBeCloseTo(3, 0);
+  for (const other of [values.map(() => 1), draw('b', 1), draw('a', 2), values.map((_, index) => values.at(index - 1))]) {
+    expect(Math.abs(meanProduct(values, other))).toBeLessThan(0.01);
+  }
+});
+
+test.each([
+  [{ hidden_size: '768' }, 'hidden_size is "768"'],
+  [{ num_attention_heads: 7 }, 'a divisor of the hidden size'],
+  [{ num_hidden_layers: 1e9 }, 'from 0 to 1000'],
+  [{ hidden_act: 'mish' }, 'hidden_act is "mish"'],
+  [{ position_embedding_type: 'relative_key' }, 'must be "absolute"'],
+  [{ is_decoder: true }, 'only encoders'],
+  [{ model_type: 'mpnet' }, 'one of bert, roberta'],
+])('the config %j is refused', (config, message) => {
+  expect(() => Weights.describe((weights) => new BertModel(weights, config))).toThrow(message);
+});
