@@ -21,7 +21,8 @@ function usualPlaces(): string[] {
 
 /** Where a downloaded browser is kept. */
 export function browserCache(): string {
-  return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'deixis', 'browsers');
+  const { DEIXIS_CACHE, XDG_CACHE_HOME } = process.env;
+  return join(DEIXIS_CACHE || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'deixis'), 'browsers');
 }
 
 /** The browser in `CHROME_PATH`, else one installed on this machine, else one downloaded earlier. */

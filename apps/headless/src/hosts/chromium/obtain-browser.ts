@@ -13,13 +13,12 @@ const connectTimeoutMs = 15_000;
 /** A way to get a browser: gives its path, or `undefined` if this way does not apply here. */
 export type BrowserSource = (listen: Listener) => Promise<string | undefined>;
 
+export async function obtainBrowser(listen: Listener): Promise<string> {
+  return (await findBrowser()) ?? installBrowser([download, installFromApt], listen);
+}
+
 /** Tries each source in turn. If all fail, the error gives the one command to run. */
-export async function obtainBrowser(
-  listen: Listener,
-  sources: BrowserSource[] = [download, installFromApt],
-): Promise<string> {
-  const found = await findBrowser();
-  if (found) return found;
+export async function installBrowser(sources: BrowserSource[], listen: Listener): Promise<string> {
   for (const source of sources) {
     try {
       const path = await source(listen);
