@@ -1,0 +1,111 @@
+import * as v from 'valibot';
+import { validate } from './folder.js';
+
+export type ObjectId = number | string;
+/** x, y, width and height, in pixels. */
+export type Box = [number, number, number, number];
+
+export interface SceneObject {
+  id: ObjectId;
+  description?: string;
+  box?: Box;
+}
+
+export interface Message {
+  /** System messages are accepted and ignored. */
+  role: 'user' | 'assistant' | 'system';
+  content: string;
+  /** The objects that the message is about. */
+  objects?: ObjectId[];
+}
+
+export interface Conversation {
+  image?: string;
+  objects: SceneObject[];
+  messages: Message[];
+}
+
+export const limits = { objects: 2000, descriptionLength: 2000, messageLength: 100_000 } as const;
+
+const text = (limit: number): v.GenericSchema<string> =>
+  v.pipe(v.string('must be text'), v.maxLength(limit, `is longer than the limit of ${limit} characters`));
+const coordinate = v.pipe(v.number('must be a number'), v.finite('must be finite'));
+const side = v.pipe(coordinate, v.minValue(0, 'a width or height cannot be negative'));
+const id = v.union([v.pipe(v.number(), v.finite('must be finite')), v.string()], 'an id must be a number or a string');
+const boxShape = 'must be [x, y, width, height]';
+/** Programs in other languages often write a missing value as null. */
+const optional = <T>(schema: v.GenericSchema<unknown, T>): v.GenericSchema<unknown, T | undefined> =>
+  v.optional(
+    v.pipe(
+      v.nullable(schema),
+      v.transform((value) => value ?? undefined),
+    ),
+  );
+
+const objectSchema = v.object(
+  {
+    id,
+    description: optional(text(limits.descriptionLength)),
+    box: optional(
+      v.pipe(v.array(v.unknown(), boxShape), v.length(4, boxShape), v.tuple([coordinate, coordinate, side, side])),
+    ),
+  },
+  'must be an object with an id',
+);
+
+const messageSchema = v.object(
+  {
+    role: v.picklist(['user', 'assistant', 'system'], 'must be "user", "assistant" or "system"'),
+    content: text(limits.messageLength),
+    objects: optional(v.array(id, 'must be a list of ids')),
+  },
+  'must be an object with a role and content',
+);
+
+const conversationSchema = v.object(
+  {
+    image: optional(v.string('must be a path')),
+    objects: optional(
+      v.pipe(
+        v.custom<unknown[]>(Array.isArray, 'must be a list'),
+        v.maxLength(limits.objects, (issue) => `${issue.received} objects pass the limit of ${limits.objects}`),
+        v.array(objectSchema),
+      ),
+    ),
+    messages: v.array(messageSchema, 'must be a list'),
+  },
+  'a conversation must be an object with "objects" and "messages"',
+);
+
+function checkIds({ objects, messages }: Conversation): void {
+  const places = new Map<ObjectId, number>();
+  objects.forEach(({ id }, place) => {
+    if (places.has(id)) {
+      throw new Error(`objects[${place}].id: ${JSON.stringify(id)} is also the id of objects[${places.get(id)}]`);
+    }
+    places.set(id, place);
+  });
+  messages.forEach((message, turn) => {
+    message.objects?.forEach((id, place) => {
+      if (places.has(id)) return;
+      const twin = objects.find((object) => String(object.id) === String(id));
+      const hint = twin ? ` (${JSON.stringify(twin.id)} is a different id)` : '';
+      throw new Error(`messages[${turn}].objects[${place}]: no object has the id ${JSON.stringify(id)}${hint}`);
+    });
+  });
+}
+
+/** Checks the parsed JSON of a conversation file. An error names the place of the first fault. */
+export function parseConversation(value: unknown): Conversation {
+  const { image, objects, messages } = validate(conversationSchema, value, '');
+  if (!objects) {
+    const reason = image === undefined ? '' : ', and Deixis cannot yet find objects in an image';
+    throw new Error(`objects: is missing${reason}; list the scene's objects`);
+  }
+  const last = messages.findLastIndex(({ role }) => role === 'user');
+  if (last < 0) throw new Error('messages: there is no user message to resolve');
+  if (!messages[last].content.trim()) throw new Error(`messages[${last}].content: the message to resolve is empty`);
+  const conversation = { ...(image === undefined ? {} : { image }), objects, messages };
+  checkIds(conversation);
+  return conversation;
+}

@@ -1,0 +1,28 @@
+export {
+  type Box,
+  type Conversation,
+  limits,
+  type Message,
+  type ObjectId,
+  parseConversation,
+  type SceneObject,
+} from './conversation.js';
+export { type Folder, memoryFolder, type WritableFolder } from './folder.js';
+export type { Answer, RawScores, ScoredObject } from './resolver/decide.js';
+export { loadResolver, type ResolverOptions, shippedModel } from './resolver/files.js';
+export type { Resolver, ScoreOptions } from './resolver/resolver.js';
+export { type Split, splits } from './simmc/dialogues.js';
+export {
+  type Evaluation,
+  type EvaluationOptions,
+  type EvaluationTask,
+  evaluate,
+  evaluationTasks,
+  type Scores,
+} from './simmc/evaluate.js';
+export { type Accuracy, accuracy, type ObjectF1, objectF1 } from './simmc/metrics.js';
+export type { PredictionFile } from './simmc/predictions.js';
+export { type DescriptionSource, descriptionSources } from './simmc/scenes.js';
+export { type Recipe, resolverRecipes } from './training/recipes.js';
+export { type TrainingOptions, type TrainingProgress, type TrainingResult, trainResolver } from './training/train.js';
+export type { Validation } from './training/validation.js';

@@ -1,0 +1,111 @@
+import type { ObjectId } from '../conversation.js';
+import type { Folder } from '../folder.js';
+import type { Turn } from '../resolver/encode.js';
+import { type Dialogue, type Exchange, readDialogues, type Split } from '../simmc/dialogues.js';
+import { readScenes, type Scenes, turnAt } from '../simmc/scenes.js';
+import { weakLabeller } from './weak-labels.js';
+
+/** A turn and its labels. A missing label costs no loss. */
+export interface Example {
+  turn: Turn;
+  /** SIMMC 2.0's label: the assistant asked for clarification. */
+  ambiguous?: boolean;
+  referents?: ObjectId[];
+  /** SIMMC 2.1's label, on ambiguous turns. */
+  candidates?: ObjectId[];
+  /** More objects fit than the message asks for. */
+  unclear?: boolean;
+  /** The referents of a clear message, or the objects that fit an unclear one. */
+  fits?: ObjectId[];
+  /** The labels follow from how the example was made. */
+  exact?: boolean;
+}
+
+/** Kinds of example, which a recipe mixes in its own proportions. */
+export const sources = ['gold', 'weak', 'empty', 'ambiguity', 'candidates'] as const;
+export type Source = (typeof sources)[number];
+
+export interface SimmcExamples {
+  training: Record<Source, Example[]>;
+  validation: Example[];
+}
+
+/** One dialogue in this many is held out of each split. */
+export type HoldOut = Record<Exclude<Split, 'devtest'>, number>;
+
+function sourceOf({ referents, ambiguous }: Example, gold: boolean): Source | undefined {
+  if (referents?.length) return gold ? 'gold' : 'weak';
+  if (ambiguous !== undefined) return 'ambiguity';
+  return referents && 'empty';
+}
+
+function exampleAt(dialogue: Dialogue, position: number, scenes: Scenes): Example {
+  return { turn: { ...turnAt(dialogue, position, scenes), partial: dialogue.excerpt } };
+}
+
+/** The labels of a SIMMC 2.0 turn. `guess` supplies referents where the file has none. */
+function referenceExample(
+  dialogue: Dialogue,
+  position: number,
+  scenes: Scenes,
+  guess: (exchange: Exchange) => number[] | undefined,
+): Example {
+  const exchange = dialogue.exchanges[position];
+  const { ambiguous } = exchange;
+  // The reply to the user's clarification shows what an ambiguous turn meant.
+  const answer: Exchange | undefined = dialogue.exchanges[position + Number(ambiguous === true)];
+  const guessed = answer && guess(answer);
+  // Every turn with an ambiguity label refers to something.
+  const referents = exchange.referents ?? (ambiguous === undefined || guessed?.length ? guessed : undefined);
+  const clear = referents && { unclear: false, fits: referents };
+  return { ...exampleAt(dialogue, position, scenes), ambiguous, referents, ...clear };
+}
+
+function candidateExamples(dialogue: Dialogue, scenes: Scenes): Example[] {
+  return dialogue.exchanges.flatMap(({ candidates }, position) => {
+    if (!candidates) return [];
+    const example = exampleAt(dialogue, position, scenes);
+    // "All items" marks any pronoun, even one whose referent is plain from the turn before.
+    const telling = candidates.length > 1 && candidates.length < example.turn.objects.length;
+    return [{ ...example, candidates, ...(telling && { unclear: true, fits: candidates }) }];
+  });
+}
+
+/** Reads train and dev, never devtest, and splits both by dialogue. */
+export async function readExamples(data: Folder, holdOut: HoldOut, seed: number): Promise<SimmcExamples> {
+  const read = async (version: '2.0' | '2.1'): Promise<{ dialogue: Dialogue; held: boolean }[]> => {
+    const parts = (['train', 'dev'] as const).map(async (split) =>
+      (await readDialogues(data, version, split)).map((dialogue) => ({
+        dialogue,
+        held: dialogue.origin % holdOut[split] === 0,
+      })),
+    );
+    return (await Promise.all(parts)).flat();
+  };
+  const [original, reworded] = [await read('2.0'), await read('2.1')];
+  const scenes = await readScenes(
+    data,
+    [...original, ...reworded].map(({ dialogue }) => dialogue),
+    'catalogue',
+  );
+  const labelled = original.flatMap(({ dialogue, held }) => (held ? [] : dialogue.exchanges));
+  const guess = weakLabeller(
+    labelled.filter(({ referents }) => referents),
+    seed,
+  );
+
+  const training: SimmcExamples['training'] = { gold: [], weak: [], empty: [], ambiguity: [], candidates: [] };
+  const validation: Example[] = [];
+  for (const { dialogue, held } of original) {
+    dialogue.exchanges.forEach(({ referents }, position) => {
+      // Validation uses no guessed label.
+      const example = referenceExample(dialogue, position, scenes, held ? () => undefined : guess);
+      const source = sourceOf(example, referents !== undefined);
+      if (source) (held ? validation : training[source]).push(example);
+    });
+  }
+  for (const { dialogue, held } of reworded) {
+    (held ? validation : training.candidates).push(...candidateExamples(dialogue, scenes));
+  }
+  return { training, validation };
+}

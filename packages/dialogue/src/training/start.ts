@@ -1,0 +1,59 @@
+import { type ModelSource, readCheckpoint, type SourceOptions, Weights } from '@deixis/models';
+import type { Runtime, Tensor } from '@deixis/runtime';
+import type { Folder } from '../folder.js';
+import { splitWords } from '../language/words.js';
+import { openSource, readVocabulary } from '../resolver/files.js';
+import { Resolver } from '../resolver/resolver.js';
+import type { Example } from './examples.js';
+import type { Recipe } from './recipes.js';
+
+const SPECIAL_TOKENS = ['[PAD]', '[UNK]', '[CLS]', '[SEP]', '[MASK]'];
+/** Twice BERT's, for layers a fraction as wide. */
+const INITIAL_SPREAD = 0.04;
+
+interface Start {
+  runtime: Runtime;
+  recipe: Recipe;
+  encoder: ModelSource | Folder | null;
+  examples: Example[];
+  /** A checkpoint's weights, which the resolver takes over. */
+  trained: Map<string, Tensor>;
+}
+
+function ownVocabulary(examples: Example[]): string[] {
+  const words = examples.flatMap(({ turn }) => splitWords(turn.messages[turn.messages.length - 1].content));
+  return [...SPECIAL_TOKENS, ...new Set(words.map(({ text }) => text))];
+}
+
+/** The resolver that training starts or resumes with. */
+export async function startResolver(start: Start, options: SourceOptions): Promise<Resolver> {
+  const { runtime, recipe, encoder, trained } = start;
+  const { architecture } = recipe;
+  const tensors = new Map(trained);
+  const fallback = Weights.random(runtime, { seed: recipe.seed, std: INITIAL_SPREAD });
+  const onDispose = (): void => {
+    for (const tensor of tensors.values()) tensor.dispose();
+    fallback.dispose();
+  };
+  try {
+    const files = encoder === null ? undefined : await openSource(encoder, options);
+    const vocabulary = files ? await readVocabulary(files, options) : ownVocabulary(start.examples);
+    if (files) {
+      const bare = (name: string): string => name.replace(/^bert\./, '');
+      const wanted = (name: string): boolean =>
+        name.startsWith('embeddings.') ||
+        Number(/^encoder\.layer\.(\d+)\./.exec(name)?.[1]) < architecture.encoder.layers;
+      const select = (name: string): boolean => wanted(bare(name)) && !trained.has(bare(name));
+      for (const [name, tensor] of await readCheckpoint(runtime, files, { ...options, select }))
+        tensors.set(bare(name), tensor);
+    }
+    const weights = Weights.from(tensors, { fallback });
+    const resolver = await Resolver.create({ runtime, architecture, vocabulary, weights, onDispose });
+    const lacking = [...fallback.parameters.keys()].find((name) => /^(embeddings|encoder)\./.test(name));
+    if (files && lacking) throw new Error(`${files.name} has no tensor "${lacking}"; the encoder must be a BERT`);
+    return resolver;
+  } catch (error) {
+    onDispose();
+    throw error;
+  }
+}
