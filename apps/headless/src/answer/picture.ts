@@ -1,8 +1,9 @@
+import type { Box } from '@deixis/dialogue';
 import sharp, { type OverlayOptions } from 'sharp';
 import { percent } from '../io/format.js';
 import type { Moment } from '../jobs/resolve.js';
 import { escapeMarkup, fontFamilies } from './markup.js';
-import { type Box, loadScene, type Scene } from './scene.js';
+import { loadScene, type Scene } from './scene.js';
 import { excerpt, nameOfObject, type Summary, summarise } from './summary.js';
 
 const colours = { paper: '#14171f', text: '#ffffff', faint: '#a3acbd', ambiguous: '#ffc043', clear: '#4ade9b' };

@@ -1,11 +1,8 @@
-import type { Conversation } from '@deixis/dialogue';
+import type { Box, SceneObject } from '@deixis/dialogue';
 import sharp, { type OverlayOptions, type Sharp } from 'sharp';
 import { messageOf } from '../hosts/host.js';
 import { escapeMarkup, fontFamilies } from './markup.js';
 import { nameOfObject } from './summary.js';
-
-/** x, y, width, height. */
-export type Box = readonly [number, number, number, number];
 
 /** The background on which an answer is drawn. */
 export interface Scene {
@@ -20,7 +17,7 @@ const limitMegapixels = 100;
 const longestSide = 4096;
 const canvas = { width: 960, height: 720, margin: 56 };
 
-export function loadScene(image: string | undefined, objects: Conversation['objects']): Promise<Scene> {
+export function loadScene(image: string | undefined, objects: SceneObject[]): Promise<Scene> {
   return image === undefined ? sketch(objects) : photograph(image);
 }
 
@@ -42,7 +39,7 @@ async function photograph(path: string): Promise<Scene> {
 }
 
 /** With no image, the boxes are drawn on a plain canvas, scaled to fill it. */
-function sketch(objects: Conversation['objects']): Promise<Scene> {
+function sketch(objects: SceneObject[]): Promise<Scene> {
   const boxed = objects.flatMap((object) => (object.box ? [{ object, box: object.box }] : []));
   if (boxed.length === 0)
     throw new Error('There is nothing to draw: the conversation has no image, and no object has a box.');

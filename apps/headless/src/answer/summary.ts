@@ -1,14 +1,12 @@
-import type { Conversation } from '@deixis/dialogue';
+import type { Message, SceneObject } from '@deixis/dialogue';
 import { percent } from '../io/format.js';
 import { plain } from '../io/terminal.js';
 import type { Moment } from '../jobs/resolve.js';
 
-type SceneObject = Conversation['objects'][number];
-
 /** What the terminal and the picture both say about a moment. */
 export interface Summary {
   /** The messages up to the one that was resolved. */
-  messages: Conversation['messages'];
+  messages: Message[];
   ambiguous: boolean;
   verdict: string;
   chosen: (SceneObject & { score: number })[];

@@ -1,3 +1,4 @@
+import type { Evaluation, Scores } from '@deixis/dialogue';
 import { grantedFiles } from '../hosts/granted-files.js';
 import { asFolder } from '../hosts/host.js';
 import { runJob } from '../hosts/run.js';
@@ -5,7 +6,6 @@ import { nameOf, readText, requireFolder, writeWhole } from '../io/files.js';
 import { columns, percent } from '../io/format.js';
 import { printResult } from '../io/terminal.js';
 import type { EvaluateInput } from '../jobs/evaluate.js';
-import type { JobResult } from '../jobs/index.js';
 import { type CommonOptions, resolverGrant } from './options.js';
 
 interface EvalOptions extends CommonOptions, Omit<EvaluateInput, 'task'> {
@@ -14,8 +14,6 @@ interface EvalOptions extends CommonOptions, Omit<EvaluateInput, 'task'> {
   predictions?: string;
   out?: string;
 }
-
-type Evaluation = JobResult<'evaluate'>;
 
 const predictionsLimitMegabytes = 256;
 
@@ -39,8 +37,9 @@ async function scorePredictions(input: EvaluateInput, location: string, file: st
   return evaluate({ ...input, data, predictions: { name: nameOf(file), bytes } });
 }
 
-function formatScores(scores: Evaluation['scores']): string {
-  const withError = (score: number): string => `${percent(score, 2)} ± ${(scores.standardError * 100).toFixed(2)}`;
+function formatScores(scores: Scores): string {
+  const error = scores.standardError === null ? '' : ` ± ${(scores.standardError * 100).toFixed(2)}`;
+  const withError = (score: number): string => percent(score, 2) + error;
   const rows =
     'accuracy' in scores
       ? [['Accuracy', withError(scores.accuracy)]]
@@ -49,6 +48,7 @@ function formatScores(scores: Evaluation['scores']): string {
           ['Recall', percent(scores.recall, 2)],
           ['F1', withError(scores.f1)],
         ];
+  if (scores.omitted) rows.push(['Not scored', `${scores.omitted} turns that the predictions leave out`]);
   if (scores.descriptions) rows.push(['Descriptions', scores.descriptions]);
   return [`${scores.task} on ${scores.split}, ${scores.turns.toLocaleString('en')} turns`, ...columns(rows)].join('\n');
 }

@@ -57,7 +57,9 @@ async function runOnTexts<Row>(
     before = ',';
     return write(text);
   };
-  await runJob(job, input, { host, grants: { model: { location: model } }, onPart });
+  await runJob(job, input, { host, grants: { model: { location: model } }, onPart }).catch((error: Error) => {
+    throw new Error(error.message.replace('ask for truncation', 'pass --truncate'));
+  });
   if (json) await write('\n]\n');
 }
 

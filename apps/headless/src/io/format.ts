@@ -1,3 +1,5 @@
+import type { Validation } from '@deixis/dialogue';
+
 export function percent(fraction: number, digits = 0): string {
   return `${(fraction * 100).toFixed(digits)}%`;
 }
@@ -7,7 +9,7 @@ export function duration(seconds: number): string {
   return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
-export function formatValidation(scores: { accuracy: number; coreferenceF1: number; candidatesF1: number }): string {
+export function formatValidation(scores: Validation): string {
   const [accuracy, coreference, candidates] = [scores.accuracy, scores.coreferenceF1, scores.candidatesF1].map(
     (score) => percent(score, 1),
   );

@@ -1,4 +1,4 @@
-import { resolverRecipes, trainResolver } from '@deixis/dialogue';
+import { resolverRecipes, type TrainingResult, trainResolver } from '@deixis/dialogue';
 import type { Host } from '../hosts/host.js';
 import { duration, formatValidation } from '../io/format.js';
 
@@ -9,7 +9,7 @@ export interface TrainInput {
   hasEncoder: boolean;
 }
 
-export default async function train(host: Host, input: TrainInput): ReturnType<typeof trainResolver> {
+export default async function train(host: Host, input: TrainInput): Promise<TrainingResult> {
   const runtime = await host.runtime();
   const recipe = resolverRecipes[input.recipe];
   host.note(`Training on ${runtime.adapter.name}`);

@@ -1,4 +1,3 @@
-import { execute } from '../execute.js';
 import { grantedFiles } from '../granted-files.js';
 import type { Message, Task } from '../host.js';
 
@@ -13,8 +12,10 @@ function stop(): void {
 for (const event of ['SIGINT', 'SIGTERM', 'SIGHUP', 'disconnect']) process.on(event, stop);
 process.on('uncaughtException', (error) => void send({ kind: 'failure', message: error.message }));
 
-process.once('message', (task: Task) => {
-  void execute(task, {
+process.once('message', async (task: Task) => {
+  // Imported here so that a broken install, too, reaches the handler above.
+  const { execute } = await import('../execute.js');
+  await execute(task, {
     name: 'node',
     send,
     files: (key) => grantedFiles(task.grants[key], (progress) => void send({ kind: 'progress', progress })),
