@@ -1,0 +1,52 @@
+// A thread recomputes one query's probabilities and sums its gradient. It leaves out · gradOut for backward-keys.wgsl.
+#include "operands.wgsl"
+#include "score-gradient.wgsl"
+#let READS = ['q', 'k', 'v', 'out', 'gradOut']
+#let WRITES = ['gradQ']
+#include "access.wgsl"
+
+@group(0) @binding(5) var<storage> out: array<${Stored}>;
+@group(0) @binding(6) var<storage> gradOut: array<${Stored}>;
+@group(0) @binding(7) var<storage, read_write> statistics: array<vec4f>;
+@group(0) @binding(8) var<storage, read_write> gradQ: array<${Stored}>;
+
+@compute @workgroup_size(${THREADS})
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+  let work = workOf(grid, params.queries, ${THREADS});
+  if (work.matrix >= params.batch) { return; }
+  let query = min(work.first + thread, params.queries - 1);
+  let own = queryStart(work, query);
+  let row = scoreRow(work, query);
+
+  var saved = vec4f(statistics[row].xy, 0, 0);
+  #for d in QUADS
+  let query${d} = load_q(own, ${d});
+  let grad${d} = load_gradOut(own, ${d});
+  saved.z += dot(grad${d}, load_out(own, ${d}));
+  var sum${d} = vec4f();
+  #end
+
+  let end = ${CAUSAL ? `min(params.keys, work.first + ${THREADS})` : 'params.keys'};
+  for (var key = 0u; key < end; key++) {
+    if (isPresent(work, key)) {
+      let start = keyStart(work, key);
+      var product = vec4f();
+      var gradWeight = vec4f();
+      #for d in QUADS
+      let key${d} = load_k(start, ${d});
+      product += query${d} * key${d};
+      gradWeight += grad${d} * load_v(start, ${d});
+      #end
+      let gradProduct = select(0, scoreGradient(product, gradWeight, saved, row, key).y, ${CAUSAL ? 'key <= query' : 'true'});
+      #for d in QUADS
+      sum${d} += gradProduct * key${d};
+      #end
+    }
+  }
+
+  if (work.first + thread >= params.queries) { return; }
+  statistics[row] = saved;
+  #for d in QUADS
+  store_gradQ(own, ${d}, sum${d});
+  #end
+}

@@ -1,0 +1,103 @@
+import { type Kernel, launch, type Plan } from '../core/plan.js';
+import { ceilDiv } from '../core/shape.js';
+import type { Target } from '../core/target.js';
+import * as shaders from '../generated/attention.js';
+import { chooseAttention } from '../selection.js';
+
+/** `out` = softmax(`q` · `k`ᵀ × scale) · `v` for each head. All are [batch, queries or keys, heads × headSize]. */
+export interface AttentionProblem {
+  batch: number;
+  heads: number;
+  queries: number;
+  keys: number;
+  headSize: number;
+  /** 1 / √headSize by default. */
+  scale?: number;
+  /** The rows of `keyMask` [maskRows, keys], a divisor of `batch`; 0 hides a key. Left out if there is no mask. */
+  maskRows?: number;
+  /** Query i sees keys 0 to i. */
+  causal?: boolean;
+  dropout?: { p: number; seed: number };
+  /** Also writes `statistics` [batch, heads, queries, 4], for the backward pass. */
+  keepStatistics?: boolean;
+}
+
+interface Common {
+  options: { HEAD_SIZE: number; THREADS: number; MASK: boolean; CAUSAL: boolean; DROPOUT: boolean };
+  params: Record<'batch' | 'heads' | 'queries' | 'keys' | 'maskRepeat' | 'scale' | 'dropout' | 'seed', number>;
+  operands: { keyMask: boolean };
+  workgroups: number;
+}
+
+const THREADS = { hardware: 64, software: 16, swiftshader: 4 };
+
+/** What all three shaders share, where each head needs `threadsPerHead`. */
+function common(problem: AttentionProblem, threads: number, threadsPerHead: number): Common {
+  const {
+    batch,
+    heads,
+    queries,
+    keys,
+    headSize,
+    scale = headSize ** -0.5,
+    maskRows,
+    causal = false,
+    dropout,
+  } = problem;
+  const keyMask = maskRows !== undefined;
+  const maskRepeat = batch / (maskRows ?? 1);
+  return {
+    options: { HEAD_SIZE: headSize, THREADS: threads, MASK: keyMask, CAUSAL: causal, DROPOUT: dropout !== undefined },
+    params: { batch, heads, queries, keys, maskRepeat, scale, dropout: dropout?.p ?? 0, seed: dropout?.seed ?? 0 },
+    operands: { keyMask },
+    workgroups: batch * heads * ceilDiv(threadsPerHead, threads),
+  };
+}
+
+function planForward(problem: AttentionProblem, threads: number, block: number, staged: number): Plan {
+  const { queries, keepStatistics = false } = problem;
+  const spec = common(problem, threads, ceilDiv(queries, block));
+  const options = { ...spec.options, BLOCK: block, STAGED: staged, KEEP_STATISTICS: keepStatistics };
+  return {
+    launches: [
+      launch(shaders.forward, { ...spec, options, operands: { ...spec.operands, statistics: keepStatistics } }),
+    ],
+  };
+}
+
+/** How many keys, with their values, fit the default 16 KiB of workgroup memory, in fours. */
+function stagedKeys({ headSize }: AttentionProblem): number {
+  return Math.min(32, 4 * Math.floor(128 / ceilDiv(headSize, 4)));
+}
+
+export const attentionKernel: Kernel<AttentionProblem> = {
+  name: 'attention',
+  choose: chooseAttention,
+  variants: {
+    'staged-keys': {
+      supports: (problem) => stagedKeys(problem) > 0,
+      plan: (problem) => planForward(problem, THREADS.hardware, 1, stagedKeys(problem)),
+    },
+    direct: { plan: (problem, target) => planForward(problem, THREADS[target.adapterClass], 1, 0) },
+    'query-block': {
+      supports: ({ headSize }) => headSize <= 128,
+      plan: (problem, target) => planForward(problem, THREADS[target.adapterClass], 4, 0),
+    },
+  },
+};
+
+function planBackward(problem: AttentionProblem, target: Target): Plan {
+  const threads = THREADS[target.adapterClass];
+  return {
+    launches: [
+      launch(shaders.backwardQueries, common(problem, threads, problem.queries)),
+      launch(shaders.backwardKeys, common(problem, threads, problem.keys)),
+    ],
+  };
+}
+
+/** `gradQ`, `gradK` and `gradV` from `gradOut` and the forward pass's operands. It writes to `statistics` as it goes. */
+export const attentionBackwardKernel: Kernel<AttentionProblem> = {
+  name: 'attentionBackward',
+  variants: { recompute: { plan: planBackward } },
+};

@@ -1,0 +1,43 @@
+import type { Plan, Variant } from '../core/plan.js';
+import { ceilDiv, packWidth } from '../core/shape.js';
+import type { Target } from '../core/target.js';
+
+export interface RowsProblem {
+  rows: number;
+  columns: number;
+}
+
+/** What a shader built on rows.wgsl needs from its launch. */
+export interface RowsLayout {
+  options: { WIDTH: number; THREADS: number; LANES: number };
+  params: { rows: number; packs: number };
+  workgroups: number;
+}
+
+export function threadPerRow({ rows, columns }: RowsProblem, target: Target, width = packWidth(columns)): RowsLayout {
+  const threads = target.adapterClass === 'hardware' ? 64 : 16;
+  return {
+    options: { WIDTH: width, THREADS: threads, LANES: 1 },
+    params: { rows, packs: columns / width },
+    workgroups: ceilDiv(rows, threads),
+  };
+}
+
+export function workgroupPerRow({ rows, columns }: RowsProblem, width = packWidth(columns)): RowsLayout {
+  const lanes = columns / width > 512 ? 256 : 64;
+  return {
+    options: { WIDTH: width, THREADS: lanes, LANES: lanes },
+    params: { rows, packs: columns / width },
+    workgroups: rows,
+  };
+}
+
+/** The two variants that every row kernel has. */
+export function rowVariants<Problem extends RowsProblem>(
+  plan: (problem: Problem, layout: RowsLayout) => Plan,
+): Record<string, Variant<Problem>> {
+  return {
+    'workgroup-per-row': { plan: (problem) => plan(problem, workgroupPerRow(problem)) },
+    'thread-per-row': { plan: (problem, target) => plan(problem, threadPerRow(problem, target)) },
+  };
+}

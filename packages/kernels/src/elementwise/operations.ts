@@ -1,0 +1,12 @@
+/** The functions of operations.wgsl. */
+export const ACTIVATIONS = ['relu', 'gelu', 'gelu-tanh', 'tanh', 'sigmoid', 'silu'] as const;
+
+export type Activation = (typeof ACTIVATIONS)[number];
+export type UnaryOperation = Activation | 'neg' | 'abs' | 'exp' | 'log' | 'sqrt';
+export type BinaryOperation = 'add' | 'sub' | 'mul' | 'div' | 'maximum' | 'minimum' | 'equal' | 'bce';
+export type ElementwiseOperation =
+  'identity' | UnaryOperation | BinaryOperation | `${UnaryOperation | 'maximum' | 'div' | 'bce'}-backward`;
+
+export function wgslName(operation: ElementwiseOperation): string {
+  return operation.replaceAll('-', '_');
+}

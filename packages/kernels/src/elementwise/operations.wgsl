@@ -1,0 +1,65 @@
+// op_NAME_backward(x, grad) is grad times the slope of op_NAME at x.
+#include "../common/activations.wgsl"
+
+fn op_neg(x: vec4f) -> vec4f { return -x; }
+fn op_abs(x: vec4f) -> vec4f { return abs(x); }
+fn op_exp(x: vec4f) -> vec4f { return exp(x); }
+fn op_log(x: vec4f) -> vec4f { return log(x); }
+fn op_sqrt(x: vec4f) -> vec4f { return sqrt(x); }
+
+fn op_add(x: vec4f, y: vec4f) -> vec4f { return x + y; }
+fn op_sub(x: vec4f, y: vec4f) -> vec4f { return x - y; }
+fn op_mul(x: vec4f, y: vec4f) -> vec4f { return x * y; }
+fn op_div(x: vec4f, y: vec4f) -> vec4f { return x / y; }
+fn op_maximum(x: vec4f, y: vec4f) -> vec4f { return max(x, y); }
+fn op_minimum(x: vec4f, y: vec4f) -> vec4f { return min(x, y); }
+fn op_equal(x: vec4f, y: vec4f) -> vec4f { return vec4f(x == y); }
+
+fn op_neg_backward(x: vec4f, grad: vec4f) -> vec4f { return -grad; }
+fn op_abs_backward(x: vec4f, grad: vec4f) -> vec4f { return grad * sign(x); }
+fn op_exp_backward(x: vec4f, grad: vec4f) -> vec4f { return grad * exp(x); }
+fn op_log_backward(x: vec4f, grad: vec4f) -> vec4f { return grad / x; }
+fn op_sqrt_backward(x: vec4f, grad: vec4f) -> vec4f { return select(0.5 * grad / sqrt(x), vec4f(), grad == vec4f()); }
+fn op_relu_backward(x: vec4f, grad: vec4f) -> vec4f { return select(vec4f(), grad, x > vec4f()); }
+
+fn op_tanh_backward(x: vec4f, grad: vec4f) -> vec4f {
+  let y = op_tanh(x);
+  return grad * (1 - y * y);
+}
+
+fn op_sigmoid_backward(x: vec4f, grad: vec4f) -> vec4f {
+  let y = op_sigmoid(-abs(x));
+  return grad * y * (1 - y);
+}
+
+fn op_silu_backward(x: vec4f, grad: vec4f) -> vec4f {
+  let gate = op_sigmoid(x);
+  return grad * gate * (1 + x * (1 - gate));
+}
+
+fn op_gelu_backward(x: vec4f, grad: vec4f) -> vec4f {
+  return grad * (normalCdf(x) + 0.39894228 * x * bell(x));
+}
+
+fn op_gelu_tanh_backward(x: vec4f, grad: vec4f) -> vec4f {
+  let near = limited(x, 20);
+  let gate = tanhGate(near);
+  return grad * gate * (1 + near * (1 - gate) * 1.5957691216 * (1 + 0.134145 * near * near));
+}
+
+// The share of the gradient of maximum(x, y) that goes to x: half at a tie.
+fn op_maximum_backward(x: vec4f, y: vec4f, grad: vec4f) -> vec4f {
+  return grad * (vec4f(x > y) + 0.5 * vec4f(x == y));
+}
+
+// The gradient of x / y with respect to y.
+fn op_div_backward(x: vec4f, y: vec4f, grad: vec4f) -> vec4f { return -grad * (x / y) / y; }
+
+// Binary cross-entropy of the logit x against the probability y, in a form that cannot overflow.
+fn op_bce(x: vec4f, y: vec4f) -> vec4f {
+  let small = exp(-abs(limited(x, 87)));
+  let log1p = select(log(1 + small), small * (1 - small * (0.5 - small / 3)), small < vec4f(0.01));
+  return op_relu(x) - x * y + log1p;
+}
+
+fn op_bce_backward(x: vec4f, y: vec4f, grad: vec4f) -> vec4f { return grad * (op_sigmoid(x) - y); }

@@ -1,0 +1,26 @@
+/// <reference types="@webgpu/types" preserve="true" />
+export * from './adamw/plan.js';
+export * from './attention/plan.js';
+export * from './convert/plan.js';
+export * from './copy/plan.js';
+export * from './core/bind.js';
+export { pageBytesOf } from './core/paging.js';
+export * from './core/plan.js';
+export * from './core/program.js';
+export type { Shader } from './core/shader.js';
+export { MAX_RANK, type Shape, sizeOf, stridesOf } from './core/shape.js';
+export * from './core/target.js';
+export * from './cross-entropy/plan.js';
+export * from './dropout/plan.js';
+export {
+  ACTIVATIONS,
+  type Activation,
+  type ElementwiseOperation,
+  type UnaryOperation,
+} from './elementwise/operations.js';
+export * from './elementwise/plan.js';
+export * from './embedding/plan.js';
+export * from './layer-norm/plan.js';
+export * from './matmul/plan.js';
+export * from './reduce/plan.js';
+export * from './softmax/plan.js';

@@ -1,0 +1,63 @@
+// For software adapters, where a thread is a SIMD lane, barriers are dear and a load costs as much as a hundred
+// multiplications. Each thread keeps DOWN × ACROSS 4×4 blocks of the product, and all threads work on the same rows.
+// With BROADCAST, four threads load four different blocks of A and hand them round.
+#option BROADCAST = false
+#if BROADCAST
+enable subgroups;
+#end
+#include "store.wgsl"
+#include "load.wgsl"
+#option THREADS = 16
+#option DOWN = 8
+#option ACROSS = 2
+
+@compute @workgroup_size(${THREADS})
+fn main(
+  grid: Grid,
+  @builtin(local_invocation_index) thread: u32,
+  #if BROADCAST
+  @builtin(subgroup_invocation_id) lane: u32,
+  #end
+) {
+  let tile = tileOf(groupIndex(grid), ${4 * DOWN}, ${4 * ACROSS * THREADS});
+  if (tile.matrix >= params.batch) { return; }
+  let column = tile.column + ${4 * ACROSS} * thread;
+
+  #for block in DOWN * ACROSS
+  var sum${block} = mat4x4f();
+  #end
+  for (var k = 0u; k < params.k; k += 4) {
+    #for j in ACROSS
+    let right${j} = blockB(tile.matrix, k, column + ${4 * j});
+    #end
+    #for i in DOWN
+    #if BROADCAST
+    #if i % 4 === 0
+    let loaded${i} = blockA(tile.matrix, tile.row + 4 * (${i} + lane % 4), k);
+    #end
+    let left${i} = mat4x4f(
+      #for r in 4
+      subgroupBroadcast(loaded${i - (i % 4)}[${r}], ${i % 4}),
+      #end
+    );
+    #else
+    let left${i} = blockA(tile.matrix, tile.row + ${4 * i}, k);
+    #end
+    #for j in ACROSS
+    sum${i * ACROSS + j} += right${j} * left${i};
+    #end
+    #end
+  }
+
+  // One copy of the store keeps compilation short, and a switch keeps the sums out of indexed memory.
+  for (var block = 0u; block < ${DOWN * ACROSS}; block++) {
+    var sum = sum0;
+    switch block {
+      #for i in DOWN * ACROSS - 1
+      case ${i + 1}: { sum = sum${i + 1}; }
+      #end
+      default: {}
+    }
+    storeBlock(tile.matrix, tile.row + block / ${ACROSS} * 4, column + block % ${ACROSS} * 4, sum);
+  }
+}

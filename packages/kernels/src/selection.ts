@@ -1,0 +1,77 @@
+/**
+ * The one table that picks variants and their geometry. Each entry decides for software adapters and for hardware
+ * apart, so tuning one never moves the other. The software figures were measured with `deixis bench`; the hardware
+ * ones follow published records and have not been timed on a GPU.
+ */
+import type { AttentionProblem } from './attention/plan.js';
+import type { RowsProblem } from './common/rows.js';
+import { ceilDiv } from './core/shape.js';
+import type { Target } from './core/target.js';
+import type { MatmulProblem } from './matmul/plan.js';
+import type { ReduceProblem } from './reduce/plan.js';
+
+/** About the number of workgroups that keeps a mid-sized GPU busy. */
+const BUSY_WORKGROUPS = 128;
+
+function tileCount({ m, n, batch = 1 }: MatmulProblem, height: number, width: number): number {
+  return batch * ceilDiv(m, height) * ceilDiv(n, width);
+}
+
+export function chooseMatmul(problem: MatmulProblem, target: Target): string {
+  if (target.adapterClass === 'swiftshader' && target.subgroups && problem.m > 4) return 'subgroup-register-block';
+  if (target.adapterClass !== 'hardware') return 'register-block';
+  if (problem.m <= 8 && problem.k >= 64) return 'few-rows';
+  // Larger tiles reuse more, but only pay while there are enough of them, and they are not mostly padding.
+  if (problem.m > 64 && problem.n > 32 && tileCount(problem, 128, 64) >= BUSY_WORKGROUPS) return 'tiled-128x64';
+  if (problem.m > 32 && problem.n > 32 && tileCount(problem, 64, 64) >= BUSY_WORKGROUPS) return 'tiled-64x64';
+  return problem.k >= 256 && tileCount(problem, 32, 32) < 2 * BUSY_WORKGROUPS ? 'split-k' : 'tiled-32x32';
+}
+
+export function chooseSplits(problem: MatmulProblem): number {
+  const wanted = ceilDiv(4 * BUSY_WORKGROUPS, tileCount(problem, 32, 32));
+  return Math.max(2, Math.min(wanted, Math.floor(problem.k / 64), 64));
+}
+
+export interface RegisterBlock {
+  threads: number;
+  down: number;
+  across: number;
+}
+
+/** The block that costs least, counting padding, where loading a 4×4 block costs as much as `load` products of two. */
+export function chooseRegisterBlock({ m, n }: MatmulProblem, target: Target): RegisterBlock {
+  const swiftShader = target.adapterClass === 'swiftshader';
+  const threads = swiftShader ? 4 : 16;
+  const [loadA, loadB] = swiftShader ? [4, 16] : [1.5, 6];
+  let best = { threads, down: 1, across: 1 };
+  let least = Number.POSITIVE_INFINITY;
+  for (const down of [1, 4, 8]) {
+    for (const across of swiftShader ? [1, 4] : [1, 2]) {
+      const workgroups = ceilDiv(m, 4 * down) * ceilDiv(n, 4 * across * threads);
+      const cost = workgroups * (down * across + down * loadA + across * loadB);
+      if (cost < least) [best, least] = [{ threads, down, across }, cost];
+    }
+  }
+  return best;
+}
+
+/** For LayerNorm, softmax and cross-entropy. */
+export function chooseRows({ rows, columns }: RowsProblem, target: Target): string {
+  const alone = target.adapterClass === 'hardware' ? columns <= 16 : columns <= 4096 * Math.min(rows, 4);
+  return alone ? 'thread-per-row' : 'workgroup-per-row';
+}
+
+export function chooseReduce({ length, inner }: ReduceProblem, target: Target): string {
+  // Across `inner`, threads of their own already read neighbouring memory.
+  const alone = target.adapterClass !== 'hardware' || length <= 64 || inner >= 16;
+  return alone ? 'thread-per-output' : 'workgroup-per-output';
+}
+
+export function chooseAttention({ queries, headSize }: AttentionProblem, target: Target): string {
+  if (target.adapterClass === 'hardware') return queries >= 16 && headSize <= 256 ? 'staged-keys' : 'direct';
+  return target.adapterClass === 'swiftshader' && queries > 8 && headSize <= 128 ? 'query-block' : 'direct';
+}
+
+export function chooseCopy(transposes: boolean, target: Target): string {
+  return transposes && target.adapterClass === 'hardware' ? 'tiled-transpose' : 'strided';
+}

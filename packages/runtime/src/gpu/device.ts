@@ -1,0 +1,54 @@
+import { targetOf } from '@deixis/kernels';
+import { findGpu, noAdapterAdvice } from '#runtime/gpu';
+
+export interface AdapterDescription {
+  name: string;
+  vendor: string;
+  architecture: string;
+  /** It runs on the CPU, so its speed says little about a GPU's. */
+  software: boolean;
+}
+
+const WANTED_FEATURES: GPUFeatureName[] = ['subgroups', 'timestamp-query'];
+const RAISED_LIMITS = ['maxBufferSize', 'maxStorageBufferBindingSize', 'maxStorageBuffersPerShaderStage'] as const;
+
+export async function requestDevice(limits: 'default' | 'adapter'): Promise<GPUDevice> {
+  const gpu = await findGpu();
+  const request = (): Promise<GPUAdapter | null> => gpu.requestAdapter({ powerPreference: 'high-performance' });
+  // A browser's first request can fail while its GPU process is still starting.
+  const adapter = (await request()) ?? (await request());
+  if (!adapter) throw new Error(`WebGPU found no adapter. ${noAdapterAdvice}`);
+  if (limits === 'default') return adapter.requestDevice();
+  return adapter.requestDevice({
+    requiredFeatures: WANTED_FEATURES.filter((feature) => adapter.features.has(feature)),
+    requiredLimits: Object.fromEntries(RAISED_LIMITS.map((limit) => [limit, adapter.limits[limit]])),
+  });
+}
+
+export function describeAdapter(device: GPUDevice): AdapterDescription {
+  const { vendor, architecture, description, device: model } = device.adapterInfo;
+  const software = targetOf(device).adapterClass !== 'hardware';
+  // On hardware the description is often the driver's version alone, so the model goes first.
+  const name =
+    (software ? description : model) || description || `${vendor} ${architecture}`.trim() || 'unnamed adapter';
+  return { name, vendor, architecture, software };
+}
+
+/** Makes `calls` inside error scopes, so that nothing reaches the error handler of a borrowed device. */
+export function watchErrors(device: GPUDevice, calls: () => void): Promise<Error | undefined> {
+  const filters: GPUErrorFilter[] = ['validation', 'internal', 'out-of-memory'];
+  for (const filter of filters) device.pushErrorScope(filter);
+  let thrown: Error | undefined;
+  try {
+    calls();
+  } catch (error) {
+    thrown = error as Error;
+  }
+  return Promise.all(filters.map(() => device.popErrorScope().catch(() => null))).then(
+    ([memory, internal, validation]) => {
+      if (memory) return new Error(`The GPU is out of memory: ${memory.message}`);
+      const error = internal ?? validation;
+      return thrown ?? (error ? new Error(`WebGPU refused the work: ${error.message}`) : undefined);
+    },
+  );
+}

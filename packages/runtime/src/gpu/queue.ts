@@ -1,0 +1,236 @@
+import { BufferUsage, dispatch, type Launch, PARAMS_BYTES, writeParams } from '@deixis/kernels';
+import { watchErrors } from './device.js';
+import { failureOf, type Memory } from './memory.js';
+import type { Block } from './pool.js';
+import { type CachedProgram, ProgramCache } from './programs.js';
+import { Readback, type Staged } from './readback.js';
+
+/** Few enough that the GPU starts while the rest is still being encoded. */
+const COMMANDS_PER_SUBMIT = 128;
+/** How long a failed readback waits to hear that the cause is a lost device. */
+const LOSS_NOTICE_MS = 250;
+
+interface Dispatch {
+  kind: 'dispatch';
+  operands: Memory[];
+  launch: Launch;
+  cached: CachedProgram;
+}
+
+interface Read {
+  kind: 'read';
+  /** The first is read; a failure of any rejects. */
+  operands: Memory[];
+  resolve(bytes: ArrayBuffer): void;
+  reject(error: Error): void;
+  staged?: Staged[];
+}
+
+/** A call on the device that must wait until the commands before it are submitted. */
+interface Call {
+  kind: 'call';
+  operands: Memory[];
+  run(): void;
+}
+
+type Command = Dispatch | Read | Call;
+
+const PHASES: Record<Command['kind'], number> = { call: 0, dispatch: 1, read: 2 };
+
+/**
+ * Holds work in order until its shaders have compiled and its buffers are known to exist, then submits it in
+ * batches of one compute pass. Errors arrive later still, and are traced from operands to results.
+ */
+export class CommandQueue {
+  dispatches = 0;
+  submits = 0;
+  /** Why no more work can run. */
+  closed?: Error;
+  readonly programs: ProgramCache;
+  readonly readback: Readback;
+  private readonly commands: Command[] = [];
+  private readonly params: GPUBuffer;
+  private readonly paramValues = new DataView(new ArrayBuffer(COMMANDS_PER_SUBMIT * PARAMS_BYTES));
+  private traced: Promise<void> = Promise.resolve();
+  private scheduled = false;
+  private waiting = false;
+
+  constructor(
+    private readonly device: GPUDevice,
+    pageBytes: number,
+  ) {
+    this.params = device.createBuffer({
+      size: this.paramValues.byteLength,
+      usage: BufferUsage.UNIFORM | BufferUsage.COPY_DST,
+    });
+    this.programs = new ProgramCache(device, pageBytes, this.params);
+    this.readback = new Readback(device);
+    device.lost.then(({ message, reason }) => this.close(new Error(`The GPU device was lost: ${message || reason}`)));
+  }
+
+  dispatch(launch: Launch, operands: Memory[]): void {
+    this.push({ kind: 'dispatch', operands, launch, cached: this.programs.program(launch, operands) });
+  }
+
+  /** `offset` and the length of `data` are multiples of 4. `data` may change as soon as this returns. */
+  write(memory: Memory, offset: number, data: Uint8Array): void {
+    const inUse = memory.blocks.some(({ queuedUses }) => queuedUses > 0);
+    const bytes = inUse ? data.slice() : data;
+    const run = (): void => {
+      const pageBytes = memory.blocks[0].bytes;
+      for (let done = 0; done < bytes.length; ) {
+        const [page, start] = [Math.floor((offset + done) / pageBytes), (offset + done) % pageBytes];
+        const length = Math.min(bytes.length - done, pageBytes - start);
+        this.device.queue.writeBuffer(memory.blocks[page].buffer, start, bytes.buffer, bytes.byteOffset + done, length);
+        done += length;
+      }
+    };
+    const call: Call = { kind: 'call', operands: [memory], run };
+    if (inUse) this.push(call);
+    else this.trace([call], watchErrors(this.device, run));
+  }
+
+  read(memory: Memory, alsoCheck: Memory[] = []): Promise<ArrayBuffer> {
+    return new Promise((resolve, reject) =>
+      this.push({ kind: 'read', operands: [memory, ...alsoCheck], resolve, reject }),
+    );
+  }
+
+  retire(block: Block): void {
+    const run = (): void => {
+      this.programs.forgetBlock(block);
+      block.buffer.destroy();
+    };
+    if (block.queuedUses > 0 && !this.closed) this.push({ kind: 'call', operands: [], run });
+    else run();
+  }
+
+  close(reason: Error): void {
+    if (this.closed) return;
+    this.closed = reason;
+    for (const command of this.commands.splice(0)) {
+      if (command.kind === 'read') command.reject(reason);
+      else if (command.kind === 'call' && command.operands.length === 0) command.run();
+    }
+    this.programs.forgetBindGroups();
+    this.readback.destroy();
+    this.params.destroy();
+  }
+
+  private push(command: Command): void {
+    if (this.closed) throw this.closed;
+    for (const { blocks } of command.operands) for (const block of blocks) block.queuedUses++;
+    if (this.commands.push(command) >= COMMANDS_PER_SUBMIT) this.drain();
+    if (this.scheduled) return;
+    this.scheduled = true;
+    queueMicrotask(() => {
+      this.scheduled = false;
+      this.drain();
+    });
+  }
+
+  private drain(): void {
+    while (!this.waiting && this.commands.length > 0) {
+      const batch = this.nextBatch();
+      const verdicts = pendingVerdicts(batch);
+      this.waiting = verdicts.length > 0;
+      if (this.waiting) {
+        Promise.all(verdicts).then(() => {
+          this.waiting = false;
+          this.drain();
+        });
+      } else {
+        this.commands.splice(0, batch.length);
+        for (const { operands } of batch)
+          for (const { blocks } of operands) for (const block of blocks) block.queuedUses--;
+        this.trace(
+          batch,
+          watchErrors(this.device, () => this.submit(batch)),
+        );
+      }
+    }
+  }
+
+  /** Calls, then dispatches, then reads: what one submit with one pass can hold in order. */
+  private nextBatch(): Command[] {
+    const batch = this.commands.slice(0, COMMANDS_PER_SUBMIT);
+    const end = batch.findIndex(({ kind }, i) => i > 0 && PHASES[kind] < PHASES[batch[i - 1].kind]);
+    return end < 0 ? batch : batch.slice(0, end);
+  }
+
+  private submit(batch: Command[]): void {
+    for (const command of batch) if (command.kind === 'call') command.run();
+    if (batch.at(-1)?.kind === 'call') return;
+
+    const encoder = this.device.createCommandEncoder();
+    const pass = encoder.beginComputePass();
+    let offset = 0;
+    for (const command of batch) {
+      if (command.kind !== 'dispatch' || !command.cached.program || command.operands.some(failureOf)) continue;
+      const { id, program } = command.cached;
+      writeParams(this.paramValues, offset, command.launch);
+      pass.setPipeline(program.pipeline);
+      pass.setBindGroup(0, this.programs.bindGroup(id, program, command.launch, command.operands), [offset]);
+      dispatch(pass, command.launch);
+      offset += PARAMS_BYTES;
+      this.dispatches++;
+    }
+    pass.end();
+    for (const command of batch) {
+      if (command.kind !== 'read' || command.operands.some(failureOf)) continue;
+      command.staged = this.readback.stage(encoder, command.operands[0]);
+    }
+    if (offset > 0) this.device.queue.writeBuffer(this.params, 0, this.paramValues.buffer, 0, offset);
+    this.device.queue.submit([encoder.finish()]);
+    this.submits++;
+  }
+
+  /** Once the batch's verdict is in, marks what it spoiled, and settles its reads. */
+  private trace(batch: Command[], verdict: Promise<Error | undefined>): void {
+    const results = batch.map((command) =>
+      command.kind === 'read' && command.staged ? this.collect(command.staged) : undefined,
+    );
+    this.traced = Promise.all([verdict, this.traced]).then(([batchError]) => {
+      batch.forEach((command, i) => {
+        const { operands } = command;
+        const failed = operands.find(failureOf);
+        const failure =
+          (failed && failureOf(failed)) ??
+          (command.kind === 'dispatch' ? command.cached.error : undefined) ??
+          batchError;
+        if (command.kind === 'read') {
+          Promise.resolve(results[i]).then((bytes) => {
+            if (bytes instanceof ArrayBuffer && !failure && !this.closed) command.resolve(bytes);
+            else command.reject(this.closed ?? failure ?? (bytes as Error));
+          });
+        } else if (failure) {
+          operands.forEach((memory, j) => {
+            if (command.kind === 'call' || command.launch.bindings[j].writable) memory.failure ??= failure;
+          });
+        }
+      });
+    });
+  }
+
+  private async collect(staged: Staged[]): Promise<ArrayBuffer | Error> {
+    let bytes!: Promise<ArrayBuffer>;
+    watchErrors(this.device, () => {
+      bytes = this.readback.collect(staged);
+    });
+    try {
+      return await bytes;
+    } catch (cause) {
+      await Promise.race([this.device.lost, new Promise((resolve) => setTimeout(resolve, LOSS_NOTICE_MS))]);
+      return new Error(`Cannot read from the GPU: ${(cause as Error).message}`, { cause });
+    }
+  }
+}
+
+function pendingVerdicts(batch: Command[]): Promise<void>[] {
+  const verdicts: Promise<void>[] = [];
+  for (const command of batch) {
+    if (command.kind === 'dispatch' && command.cached.pending) verdicts.push(command.cached.pending);
+    for (const { blocks } of command.operands) for (const { pending } of blocks) if (pending) verdicts.push(pending);
+  }
+  return verdicts;
+}

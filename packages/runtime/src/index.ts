@@ -1,0 +1,39 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+export type { Activation, Shape } from '@deixis/kernels';
+export * from './adamw.js';
+export * from './autograd.js';
+export type { AdapterDescription } from './gpu/device.js';
+export * from './ops/attention.js';
+export {
+  abs,
+  add,
+  cast,
+  div,
+  dropout,
+  exp,
+  gelu,
+  log,
+  maximum,
+  minimum,
+  mul,
+  neg,
+  type Operand,
+  relu,
+  sigmoid,
+  silu,
+  sqrt,
+  sub,
+  tanh,
+} from './ops/elementwise.js';
+export * from './ops/embedding.js';
+export { cat, clone, expand, narrow, permute, select, transpose } from './ops/layout.js';
+export * from './ops/losses.js';
+export * from './ops/matmul.js';
+export { type LayerNormOptions, layerNorm, logSoftmax, softmax } from './ops/normalization.js';
+export * from './ops/reductions.js';
+export * from './ops/views.js';
+export { createRuntime, Runtime, type RuntimeOptions, type RuntimeStats, type TensorData } from './runtime.js';
+export type { ByteSource } from './safetensors/byte-reader.js';
+export * from './safetensors/read.js';
+export * from './safetensors/write.js';
+export { type ArrayOf, type DType, Tensor } from './tensor.js';
