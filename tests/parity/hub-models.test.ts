@@ -21,7 +21,9 @@ function disposedLater(resource) {
   return resource;
 }
 
-describe.each(process.env.PARITY === 'all' ? [...ALWAYS, ...ON_REQUEST] : ALWAYS)('%s equals PyTorch', async (file) => {
+const everything = process.env.PARITY === 'all';
+
+describe.each(everything ? [...ALWAYS, ...ON_REQUEST] : ALWAYS)('%s equals PyTorch', async (file) => {
   const expected = JSON.parse(await readFile(new URL(`fixtures/${file}.json`, import.meta.url), 'utf8'));
   const { name, texts, stride } = expected;
   const sample = (values) => values.filter((_, index) => index % stride === 0);

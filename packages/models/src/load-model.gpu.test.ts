@@ -94,7 +94,7 @@ test.each([
   [() => ({ ...contents, 'config.json': 'null' }), 'Cannot read config.json of tiny'],
   [() => without(contents, 'model.safetensors'), 'tiny has no model.safetensors'],
   [() => ({ ...contents, 'model.safetensors': cut }), 'Cannot read model.safetensors of tiny'],
-  [async () => without(await sharded(), 'model-1.safetensors'), 'tiny has no model-1.safetensors'],
+  [async () => without(await sharded(), 'model-1.safetensors'), /model-1.safetensors of tiny: .* no such file/],
   [() => withConfig(contents, { model_type: 't5' }), 'tiny is of type "t5"'],
   [() => withConfig(contents, { num_hidden_layers: 3 }), /lacks encoder\.layer\.2\..* and 11 more/],
   [() => withConfig(contents, { intermediate_size: 8 }), 'has shape [7, 10], but the config needs [8, 10]'],

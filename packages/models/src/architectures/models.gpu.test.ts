@@ -81,6 +81,7 @@ test.each([
   [() => ({}), 'inputIds must be a tensor of shape [batch, length]'],
   [() => ({ inputIds: [[1, 2]] }), 'inputIds must be a tensor'],
   [() => ({ inputIds: rt.tensor([1, 2], [1, 2]) }), 'inputIds must be i32'],
+  [() => ({ inputIds: ids([1, 9]) }), /9.*9/],
   [() => ({ inputIds: ids([]) }), 'no tokens'],
   [() => ({ inputIds: ids(new Array(513).fill(1)) }), '513 tokens, but this model takes at most 512'],
   [

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { createReadStream, type Stats } from 'node:fs';
+import { createReadStream, rmSync, type Stats } from 'node:fs';
 import { mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
@@ -70,11 +70,14 @@ export async function openCache(folder = defaultCacheFolder()): Promise<FileCach
       const partial = `${path}.${randomUUID()}.partial`;
       await mkdir(dirname(path), { recursive: true });
       await removeAbandoned(dirname(path));
+      const discard = (): void => rmSync(partial, { force: true });
+      process.once('exit', discard);
       try {
         await writeFile(partial, stream as unknown as AsyncIterable<Uint8Array>, { flush: true });
         await rename(partial, path);
       } finally {
-        await rm(partial, { force: true });
+        process.off('exit', discard);
+        discard();
       }
     },
   };

@@ -78,22 +78,35 @@ export function watch(
   return stream.pipeThrough(counter, { signal });
 }
 
-/** Runs `read` on a file's bytes, and names the file in any error. Resolves to `undefined` if there is no such file. */
+export async function openStream(
+  files: ModelFiles,
+  path: string,
+  options: ReadOptions,
+): Promise<ReadableStream<Uint8Array> | undefined> {
+  options.signal?.throwIfAborted();
+  pathParts(path);
+  const file = await files.open(path, options);
+  return file && watch(file, { file: path, phase: 'read' }, options);
+}
+
+/** What to throw when reading a file has failed: the reason for an abort, or else an error that names the file. */
+export function readError(files: ModelFiles, path: string, error: unknown, { signal }: ReadOptions): unknown {
+  if (signal?.aborted) return signal.reason;
+  return new Error(`Cannot read ${path} of ${files.name}: ${messageOf(error)}`, { cause: error });
+}
+
+/** Runs `read` on a file's bytes. Resolves to `undefined` if there is no such file. */
 export async function readFile<T>(
   files: ModelFiles,
   path: string,
   options: ReadOptions,
   read: (stream: ReadableStream<Uint8Array>) => Promise<T>,
 ): Promise<T | undefined> {
-  options.signal?.throwIfAborted();
-  pathParts(path);
-  const file = await files.open(path, options);
-  if (!file) return undefined;
+  const stream = await openStream(files, path, options);
   try {
-    return await read(watch(file, { file: path, phase: 'read' }, options));
+    return stream && (await read(stream));
   } catch (error) {
-    options.signal?.throwIfAborted();
-    throw new Error(`Cannot read ${path} of ${files.name}: ${messageOf(error)}`, { cause: error });
+    throw readError(files, path, error, options);
   }
 }
 

@@ -1,5 +1,6 @@
-import { type Tokenizer as Library, WhitespaceSplitPreTokenizer } from '@huggingface/tokenizers';
+import type { Tokenizer as Library } from '@huggingface/tokenizers';
 import { charsmapNormalizer } from './charsmap.js';
+import type { Step, TokenizerDefinition } from './definitions.js';
 
 const DROPPED = /(?![\t\n\r])[\p{Cc}\p{Cf}\p{Co}\p{Cs}\ufffd]/gu;
 const CHINESE =
@@ -17,36 +18,33 @@ function bertNormalizer(settings: Record<string, unknown>): (text: string) => st
 }
 
 /** One of the library's normalisers or pre-tokenizers; a sequence holds others. */
-interface Step {
-  config?: Record<string, unknown>;
-  normalizers?: Step[];
-  tokenizers?: Step[];
+interface LibraryStep {
+  normalizers?: LibraryStep[];
+  tokenizers?: LibraryStep[];
   normalize?: (text: string) => string;
-  pattern?: RegExp;
   pre_tokenize_text?: (text: string) => string[];
+  pattern?: RegExp;
 }
 
-function mend(step: Step | null): void {
-  if (!step) return;
-  const settings = step.config ?? {};
+function mend(step: LibraryStep | null, settings: Step | null): void {
+  if (!step || !settings) return;
   if (settings.type === 'BertNormalizer') step.normalize = bertNormalizer(settings);
   // The library ignores the table and applies NFKC instead.
   if (settings.type === 'Precompiled' && settings.precompiled_charsmap) {
     step.normalize = charsmapNormalizer(String(settings.precompiled_charsmap));
   }
   // JavaScript's \s takes U+FEFF and leaves U+0085, unlike Unicode's white space.
+  if (settings.type === 'WhitespaceSplit') step.pre_tokenize_text = (text) => text.match(/\P{White_Space}+/gu) ?? [];
   if (settings.type === 'ByteLevel' && step.pattern) {
     const source = step.pattern.source.replaceAll('\\s', '\\p{White_Space}').replaceAll('\\S', '\\P{White_Space}');
     step.pattern = new RegExp(source, step.pattern.flags);
   }
-  if (step instanceof WhitespaceSplitPreTokenizer) {
-    (step as Step).pre_tokenize_text = (text) => text.match(/\P{White_Space}+/gu) ?? [];
-  }
-  for (const inner of step.normalizers ?? step.tokenizers ?? []) mend(inner);
+  const parts = (settings.normalizers ?? settings.pretokenizers) as Step[];
+  for (const [index, inner] of (step.normalizers ?? step.tokenizers ?? []).entries()) mend(inner, parts[index]);
 }
 
 /** Replaces the steps in which the library differs from Python's tokenizers. */
-export function mendLibrary(library: Library): void {
-  mend(library.normalizer);
-  mend(library.pre_tokenizer);
+export function mendLibrary(library: Library, definition: TokenizerDefinition): void {
+  mend(library.normalizer, definition.normalizer);
+  mend(library.pre_tokenizer, definition.pre_tokenizer);
 }

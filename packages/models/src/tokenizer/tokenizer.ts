@@ -44,7 +44,7 @@ export class Tokenizer {
     { padToken, maxLength = Number.POSITIVE_INFINITY }: TokenizerSettings = {},
   ) {
     this.library = new Library(definition, {});
-    mendLibrary(this.library);
+    mendLibrary(this.library, definition);
     this.padId = (padToken ? this.tokenId(padToken) : undefined) ?? this.tokenId('[PAD]') ?? this.tokenId('<pad>') ?? 0;
     this.maxLength = maxLength;
   }
