@@ -7,12 +7,10 @@ alias Pack = ${Pack};
 #if WIDTH === 4
 fn packSum(p: Pack) -> f32 { return (p.x + p.y) + (p.z + p.w); }
 fn packMax(p: Pack) -> f32 { return max(max(p.x, p.y), max(p.z, p.w)); }
-fn packFirst(p: Pack) -> f32 { return p.x; }
 fn packOf(quad: vec4f) -> Pack { return quad; }
 #else
 fn packSum(p: Pack) -> f32 { return p; }
 fn packMax(p: Pack) -> f32 { return p; }
-fn packFirst(p: Pack) -> f32 { return p; }
 fn packOf(quad: vec4f) -> Pack { return quad.x; }
 #end
 

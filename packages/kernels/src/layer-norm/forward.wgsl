@@ -1,5 +1,5 @@
-// The variance is a second pass over deviations, and values count from the row's first:
-// a mean far from zero then costs no accuracy.
+// The corrected two-pass algorithm: deviations from a first estimate of the mean give both the variance and that
+// estimate's rounding error, so a mean far from zero costs no accuracy.
 #include "../common/rows.wgsl"
 #option RESIDUAL = false
 #option WEIGHT = false
@@ -32,21 +32,23 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
   let lane = thread % LANES;
   let start = row * params.packs;
   let count = f32(params.packs * ${WIDTH});
-  let origin = packFirst(input(start));
 
   var sum = Pack();
-  for (var i = lane; i < params.packs; i += LANES) { sum += input(start + i) - origin; }
-  let mean = sumOfRow(sum, lane) / count;
+  for (var i = lane; i < params.packs; i += LANES) { sum += input(start + i); }
+  let estimate = sumOfRow(sum, lane) / count;
 
+  var deviations = Pack();
   var squares = Pack();
   for (var i = lane; i < params.packs; i += LANES) {
-    let deviation = (input(start + i) - origin) - mean;
+    let deviation = input(start + i) - estimate;
+    deviations += deviation;
     squares += deviation * deviation;
   }
-  let scale = inverseSqrt(sumOfRow(squares, lane) / count + params.eps);
+  let moments = rowSum(vec4f(packSum(deviations), packSum(squares), 0, 0), lane) / count;
+  let scale = inverseSqrt(abs(moments.y - moments.x * moments.x) + params.eps);
 
   for (var i = lane; i < params.packs; i += LANES) {
-    let value = ((input(start + i) - origin) - mean) * scale;
+    let value = ((input(start + i) - estimate) - moments.x) * scale;
     out[start + i] = value${WEIGHT ? ' * weight[i]' : ''}${BIAS ? ' + bias[i]' : ''};
     #if KEEP_STATISTICS
     normalized[start + i] = value;
