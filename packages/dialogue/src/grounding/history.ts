@@ -80,6 +80,18 @@ function asksWhich({ words }: Utterance): boolean {
   return words.some(({ text }) => english.clarifyingWords.has(text)) && words.some(({ text }) => text === '?');
 }
 
+/** The objects that `phrases` single out by their words alone. */
+function singledOut(phrases: ReadPhrase[]): Thing[] {
+  const exact = phrases.filter(
+    ({ reading, count, negated }) =>
+      reading.descriptive && !reading.foreign && !negated && reading.fitting.length <= count,
+  );
+  return exact.flatMap(({ reading }) => reading.fitting);
+}
+
+const requestsOf = (utterance: Utterance | undefined): ReadPhrase[] =>
+  (utterance?.phrases ?? []).filter((phrase) => phrase.determiner && !isIndefinite(phrase));
+
 /** Reads `messages`, which precede the one to resolve. */
 export function readHistory({ objects, messages }: Conversation, scene: Scene): History {
   const byId = new Map(objects.map(({ id }, index) => [id, scene.things[index]]));
@@ -93,11 +105,17 @@ export function readHistory({ objects, messages }: Conversation, scene: Scene): 
   let age = 0;
   for (let at = messages.length - 1; at >= 0; at--) {
     const message = messages[at];
-    const things = [...new Set(message.objects)].map((id) => byId.get(id) as Thing);
+    const utterance = recent.get(message);
+    const requests = messages[at - 1]?.role === 'user' ? requestsOf(recent.get(messages[at - 1])) : [];
+    // A message with no list is about what it names; a reply that names nothing, about what was asked.
+    const implied = (): Thing[] => {
+      if (message.role === 'user')
+        return messages[at + 1]?.role === 'assistant' ? [] : singledOut(requestsOf(utterance));
+      const named = singledOut(utterance?.phrases ?? []);
+      return named.length || !utterance || asksWhich(utterance) ? named : singledOut(requests);
+    };
+    const things = [...new Set(message.objects?.map((id) => byId.get(id) as Thing) ?? implied())];
     if (things.length) {
-      const utterance = recent.get(message);
-      const prompt = messages[at - 1]?.role === 'user' ? recent.get(messages[at - 1]) : undefined;
-      const requests = (prompt?.phrases ?? []).filter((phrase) => phrase.determiner && !isIndefinite(phrase));
       const [named, asked] = [align(things, utterance?.phrases ?? []), align(things, requests)];
       const start = (thing: Thing): number => named.get(thing)?.start ?? 0;
       const mention = {

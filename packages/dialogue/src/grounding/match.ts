@@ -80,12 +80,15 @@ function isStructural({ text, stem }: Word): boolean {
   return english.genericNouns.has(stem) || english.ordinals.has(text) || english.otherWords.has(text);
 }
 
-export function read({ core, tail }: Pick<Phrase, 'core' | 'tail'>, scene: Scene): Reading {
+export function read(
+  { core, qualifiers, denied }: Pick<Phrase, 'core' | 'qualifiers' | 'denied'>,
+  scene: Scene,
+): Reading {
   const noun = core.findLast((word) => scene.hasKind(word)) ?? core.findLast((word) => scene.namesKind(word));
-  const stems = [...new Set([...core, ...tail].filter((word) => word !== noun).map(({ stem }) => stem))];
+  const stems = [...new Set([...core, ...qualifiers].filter((word) => word !== noun).map(({ stem }) => stem))];
   const coreColours = core.map(({ stem }) => stem).filter((stem) => english.colours.has(stem));
   const colours = coreColours.length ? coreColours : stems.filter((stem) => english.colours.has(stem));
-  const details = [...core, ...tail]
+  const details = [...core, ...qualifiers]
     .filter(
       (word) => word !== noun && scene.describes(word) && !isStructural(word) && !english.directions.has(word.text),
     )
@@ -94,7 +97,9 @@ export function read({ core, tail }: Pick<Phrase, 'core' | 'tail'>, scene: Scene
   const said = { noun, colours, details, shade: stems.find((stem) => english.shades.has(stem)) };
   const matches = new Map(scene.descriptions.map((text) => [text, compare(said, text, scene)]));
   const match = (thing: Thing): Match => matches.get(thing.description) as Match;
-  const consistent = scene.things.filter((thing) => match(thing).consistent);
+  const consistent = scene.things.filter(
+    (thing) => match(thing).consistent && !denied.some(({ stem }) => thing.description.stems.has(stem)),
+  );
   const bestScore = Math.max(0, ...(consistent.length ? consistent : scene.things).map((thing) => match(thing).score));
   const last = core.at(-1);
   const known = (word: Word): boolean =>

@@ -157,7 +157,17 @@ function narrow(phrase: ReadPhrase, excluded: Thing[], scene: Scene, history: Hi
 /** A phrase of no words, which fits everything. */
 export function blankPhrase(scene: Scene): ReadPhrase {
   const flags = { extreme: false, negated: false, other: false, ordinal: undefined, ordinalFrom: undefined };
-  const bare = { ...flags, start: 0, end: 0, core: [], tail: [], determiner: undefined, count: 0 };
+  const bare = {
+    ...flags,
+    start: 0,
+    end: 0,
+    core: [],
+    tail: [],
+    qualifiers: [],
+    denied: [],
+    determiner: undefined,
+    count: 0,
+  };
   return { ...bare, directions: new Set(), reading: read(bare, scene) };
 }
 

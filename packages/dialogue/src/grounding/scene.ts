@@ -51,8 +51,8 @@ function placer(boxes: Box[]): (box: Box) => Place {
   const [left, top] = [0, 1].map((axis) => Math.min(...boxes.map((box) => box[axis])));
   const across = Math.max(...boxes.map(([x, , width]) => x + width)) - left || 1;
   const down = Math.max(...boxes.map(([, y, , height]) => y + height)) - top || 1;
-  // Coordinates near the largest double overflow when added.
-  const fraction = (value: number): number => (Number.isFinite(value) ? value : 1);
+  // Huge coordinates round or overflow when added.
+  const fraction = (value: number): number => (Number.isNaN(value) ? 1 : Math.min(value, 1));
   return ([x, y, width, height]) => ({
     x: fraction((x + width / 2 - left) / across),
     y: fraction((y + height / 2 - top) / down),
@@ -102,6 +102,8 @@ export class Scene implements SceneWords {
     const { stem, text } = word;
     if (this.describes(word) || english.colours.has(stem) || english.genericNouns.has(stem)) return 0;
     if (english.directions.has(text) || english.ordinals.has(text)) return 0;
+    // A word in several pieces is like any that shares one: "hi" and "hinge".
+    if (this.lexicon.pieces(word).length > 1 || this.lexicon.pieces(kind).length > 1) return 0;
     const similarity = this.lexicon.similarity(word, kind);
     return similarity >= SAME_KIND ? Math.min(similarity, 0.7) : 0;
   }

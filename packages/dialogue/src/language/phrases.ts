@@ -10,6 +10,9 @@ export interface Phrase {
   core: Word[];
   /** Later words that describe or place it. */
   tail: Word[];
+  /** The words of the tail that say what it is, and what it is not. */
+  qualifiers: Word[];
+  denied: Word[];
   determiner: string | undefined;
   /** How many objects it asks for; Infinity for any plural. */
   count: number;
@@ -35,6 +38,14 @@ interface Chunk {
   end: number;
   determiner: Word | undefined;
   run: Word[];
+}
+
+interface Link {
+  /** A conjunction or comma lies between. */
+  separate: boolean;
+  /** The chunk tells where or what the phrase before it is. */
+  attached: boolean;
+  relation: english.Relation | undefined;
 }
 
 const isColour = (word: Word | undefined): boolean =>
@@ -118,13 +129,17 @@ function startPhrase({ start, end, determiner, run }: Chunk, lead: string[], sce
     end,
     core,
     tail: run.slice(core.length),
+    qualifiers: run.slice(core.length),
+    denied: [],
     determiner: universal ?? determiner?.text,
     count: exact ?? (plural && !pair ? Infinity : 1),
     ordinal: undefined,
     ordinalFrom: undefined,
     directions: new Set(),
     extreme: false,
-    negated: lead.slice(-3).some((text) => english.negations.has(text)) || lead.slice(-2).join() === 'instead,of',
+    negated:
+      (lead.slice(-3).some((text) => english.negations.has(text)) && !lead.includes('why')) ||
+      lead.slice(-2).join() === 'instead,of',
     other: core.some(({ text }) => english.otherWords.has(text)),
   };
 }
@@ -156,66 +171,78 @@ function relationBefore(words: Word[], start: number): english.Relation | undefi
   return english.relations.get(first === 'to' ? second : first);
 }
 
-/** "Two of the red mug", "one more of those". */
-function isQuantity({ determiner, run, end }: Chunk, words: Word[]): boolean {
-  const counts = run.some(({ text }) => text === 'one' || english.numbers.has(text));
-  return !determiner && counts && run.length === 1 && words[end]?.text === 'of';
+/** Whether a chunk only leads into the next: "both of the mugs", "two of those", "the one that is red". */
+function isLeadIn({ start, end, determiner, run }: Chunk, words: Word[], followsPhrase: boolean): boolean {
+  const next = words[end]?.text ?? '';
+  if (!determiner)
+    return run.length === 1 && next === 'of' && (run[0].text === 'one' || english.numbers.has(run[0].text));
+  const kind = english.determiners.get(words[start].text);
+  if (run.length || !kind) return false;
+  return (
+    (determiner.text === 'that' && followsPhrase) ||
+    (kind === 'universal' && next === 'of') ||
+    english.determiners.has(next)
+  );
+}
+
+/** How the words between two chunks, `gap`, tie the second to the first. */
+function linkOf(gap: string[], chunk: Chunk, words: Word[]): Link {
+  const last = gap.at(-1) ?? '';
+  const separate = gap.some((text) => english.conjunctions.has(text));
+  const placed = chunk.run.some(({ text }) => english.directions.has(text) || text === 'last');
+  const relation = last === 'between' ? undefined : relationBefore(words, chunk.start);
+  const attached =
+    english.attachingWords.has(last) ||
+    relation !== undefined ||
+    (!chunk.determiner && !separate) ||
+    (last === 'to' && placed) ||
+    (last === 'with' && !placed) ||
+    (last === 'of' && !chunk.run.some(isColour));
+  return { separate, attached, relation: separate ? undefined : relation };
+}
+
+/** Adds a chunk that refers to nothing to the phrase before it. */
+function extend(phrase: Phrase, { end, run }: Chunk, gap: string[]): void {
+  phrase.end = end;
+  if (phrase.landmark) {
+    phrase.landmark.phrase.end = end;
+    return;
+  }
+  phrase.tail.push(...run);
+  // "The mug in blue" says which mug; "does it come in blue" and "this mug in blue" ask for another.
+  const another = gap.at(-1) === 'in' && english.determiners.get(phrase.determiner ?? '') === 'demonstrative';
+  const links = (text: string): boolean => english.qualifyingWords.has(text) || english.negations.has(text);
+  if (!phrase.core.length || another || !gap.every(links)) return;
+  (gap.some((text) => english.negations.has(text)) ? phrase.denied : phrase.qualifiers).push(...run);
 }
 
 /** Finds the phrases of a message that may refer to objects. */
 export function findPhrases(words: Word[], scene: SceneWords): Phrase[] {
   const phrases: Phrase[] = [];
+  const texts = words.map(({ text }) => text);
   let open: Phrase | undefined;
-  let position = 0;
-  let previousEnd = 0;
+  let [chunkEnd, phraseEnd] = [0, 0];
   for (const chunk of chunks(words)) {
-    const gap = words.slice(position, chunk.start).map(({ text }) => text);
-    position = chunk.end;
+    const gap = texts.slice(chunkEnd, chunk.start);
+    chunkEnd = chunk.end;
     if (gap.some((text) => english.sentenceEnds.has(text))) open = undefined;
-    const link = gap.at(-1) ?? '';
-    const separate = gap.some((text) => english.conjunctions.has(text));
-    const placed = chunk.run.some(({ text }) => english.directions.has(text) || text === 'last');
-    const relation = relationBefore(words, chunk.start);
-    const adverbial = !chunk.determiner && !separate;
-    const tied =
-      english.attachingWords.has(link) ||
-      relation !== undefined ||
-      (link === 'to' && placed) ||
-      (link === 'of' && !chunk.run.some(isColour));
-    const attached = open !== undefined && (tied || adverbial || (link === 'with' && !placed));
-    // "The one that is red": a relative "that" opens no phrase.
-    const relative = open !== undefined && chunk.determiner?.text === 'that' && !gap.length && !chunk.run.length;
-    // "Both of the mugs": the next chunk takes the quantifier.
-    const quantifier =
-      words[chunk.end]?.text === 'of' && english.determiners.get(words[chunk.start].text) === 'universal';
-    const bare =
-      !chunk.run.length && english.determiners.has(words[chunk.end]?.text ?? '') && chunk.determiner?.text !== 'it';
-    if (relative || ((quantifier || bare) && !chunk.run.length && english.determiners.has(words[chunk.start].text)))
-      continue;
-    if (isQuantity(chunk, words)) continue;
+    if (isLeadIn(chunk, words, open !== undefined && !gap.length)) continue;
+    const { separate, attached, relation } = linkOf(gap, chunk, words);
 
-    if (refers(chunk, attached, scene)) {
-      const lead = words.slice(Math.max(previousEnd, chunk.start - 4), chunk.start).map(({ text }) => text);
-      const clause = lead.slice(
-        lead.findLastIndex((text) => english.conjunctions.has(text) || english.sentenceEnds.has(text)) + 1,
-      );
-      const phrase = startPhrase(chunk, clause, scene);
-      previousEnd = chunk.end;
-      if (open && relation && !separate && open.core.length && link !== 'between') {
+    if (refers(chunk, attached && open !== undefined, scene)) {
+      const lead = texts.slice(Math.max(phraseEnd, chunk.start - 4), chunk.start);
+      const clause = lead.findLastIndex((text) => english.conjunctions.has(text) || english.sentenceEnds.has(text));
+      const phrase = startPhrase(chunk, lead.slice(clause + 1), scene);
+      phraseEnd = chunk.end;
+      if (open?.core.length && relation) {
         open.landmark ??= { relation, phrase };
         open.end = chunk.end;
       } else {
         open = phrase;
         phrases.push(phrase);
       }
-    } else if (open && (attached || !separate)) {
-      open.end = chunk.end;
-      const negated = gap.some((text) => english.negations.has(text));
-      if (open.landmark) open.landmark.phrase.end = chunk.end;
-      else if (!negated) open.tail.push(...chunk.run);
-    } else {
-      open = undefined;
-    }
+    } else if (open && (attached || !separate)) extend(open, chunk, gap);
+    else open = undefined;
   }
   for (const phrase of phrases) {
     readPlace(phrase, words);

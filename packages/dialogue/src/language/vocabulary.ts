@@ -138,6 +138,7 @@ export const relations = classes(relationWords);
 
 /** Words after which a noun phrase tells where or what the one before it is. */
 export const attachingWords = new Set([...relations.keys(), ...list('in at from inside toward towards along around')]);
+export const qualifyingWords = new Set([...attachingWords, ...list('with of thats is are has have made')]);
 export const conjunctions = set('and or but vs versus plus also than , ;');
 export const sentenceEnds = set('. ? !');
 

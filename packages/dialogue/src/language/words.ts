@@ -13,8 +13,8 @@ export interface Word {
 const wordPattern = /\bt[- ]shirts?|[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:['’]\p{L}+|(?<=\d)\.\d+)?|[,;.?!]/gu;
 
 function singular(text: string): string {
-  if (text.length < 4 || !/[^sui]s$/.test(text)) return text;
-  if (/(ss|sh|ch|x|[at]o)es$/.test(text)) return text.slice(0, -2);
+  if (text.length < 4 || !/([^sui]|menu|ski|taxi)s$/.test(text)) return text;
+  if (/(ss|sh|ch|x|[at]o|bus|tus)es$/.test(text)) return text.slice(0, -2);
   return text.slice(0, -1);
 }
 

@@ -42,11 +42,13 @@ const requests = `@|@|@ please|I'll take @|I want @|Show me @|Tell me about @|Te
 export const aboutOne =
   list(`${requests}|How much is @?|How much is @?|How much does @ cost?|Is @ on sale?|Where is @ from?|
   What is @ made of?|How heavy is @?|Does @ come with a warranty?|What size is @?|Is @ any good?|@ looks nice|
-  What brand is @?|How old is @?|Is @ still available?|@ is perfect|What's @?|Does @ come in other sizes?`);
+  What brand is @?|How old is @?|Is @ still available?|@ is perfect|What's @?|Does @ come in other sizes?|
+  Does @ come in blue?|Is @ available in black?|Does @ come in a bigger size?|What does @ do?|Tell me how much @ is`);
 export const aboutSeveral =
   list(`${requests}|How much are @?|How much are @?|How much do @ cost?|Are @ on sale?|Compare @|
   What are @ made of?|What sizes are @?|@ look great|What's the difference between @?|Are @ available?`);
 
+export const followUps = list(`How much?|What's the price?|And the size?|What's its price?|I'll take it|Tell me more`);
 export const answers = list(`@|@|@|@, please|I mean @|I meant @|Sorry, @|Oh, @|@, thanks|I was talking about @|Um, @`);
 export const questions =
   list(`Which one do you mean?|Which one?|Sorry, which one?|Which # do you mean?|Which # would you like?|
@@ -59,6 +61,7 @@ export const wordlessOffers = {
   one: list(`This one is on sale.|Here you go.|How about this one?|This is our best seller.|I'd suggest this.`),
   several: list(`These are on sale.|Here is what I found.|Take a look at these.|We have a few.|These just came in.`),
 };
+export const acknowledgements = list(`Sure.|It is $20.|Done.|Good choice.|I added it.|Here you go.|Yes, it is.`);
 export const greetings = list(`Hello! How can I help?|Hi there.|What can I do for you?|Welcome!|Anything else?`);
 export const openers = list(`Hi|What do you have?|Can you recommend something?|What's on sale?|Show me what you've got|
   I'm looking for a gift|What's new?|Hello, can you help me?`);
@@ -70,6 +73,6 @@ export const smallTalk = list(`Thanks!|Thank you, goodbye|Hello|Hi there|Good mo
   Is there parking nearby?|How long does shipping take?|Sorry, I have to go|It was nice talking to you|Help|
   Are you open on Sundays?|Thanks, that was helpful|Do you have anything cheaper?|What else do you have?|
   Wait one moment|Give me a second|All right|Is this shop open late?|Who are you?|Tell me a joke|Got it, thanks|
-  What's the weather like?|I'll think about it|Where do I pay?|Nice to meet you|Have a good one|That will be all`);
+  What's the weather like?|Let me think|Where do I pay?|Nice to meet you|Have a good one|That will be all`);
 export const searches = list(`Do you have a #?|I'm looking for a #|I need a new #|Do you sell any kind of #?|
   Can you recommend a #?|Is there a cheaper #?|Have you got a good #?|I'd like to find a # for my sister`);

@@ -11,7 +11,8 @@ export interface Item extends SceneObject {
   part: string | undefined;
 }
 
-export type Attribute = 'kind' | 'colour' | 'shade' | 'trait' | 'part';
+const attributes = ['kind', 'colour', 'shade', 'trait', 'part'] as const;
+export type Attribute = (typeof attributes)[number];
 
 export const isPair = (kind: string): boolean => /[^su]s$/.test(kind);
 
@@ -26,7 +27,7 @@ export function nounPhrase(item: Item, said: Attribute[], noun = said.includes('
   return [word('trait'), word('shade'), word('colour'), noun, part && `with the ${part}`].filter(Boolean).join(' ');
 }
 
-export const fullName = (item: Item): string => nounPhrase(item, ['kind', 'colour', 'shade', 'trait', 'part']);
+export const fullName = (item: Item): string => nounPhrase(item, [...attributes]);
 
 export function joined(phrases: string[], conjunction = 'and'): string {
   return phrases.length < 2 ? phrases[0] : `${phrases.slice(0, -1).join(', ')} ${conjunction} ${phrases.at(-1)}`;
@@ -113,7 +114,7 @@ export class World {
   }
 
   assistant(content: string, items: Item[] = []): void {
-    this.messages.push({ role: 'assistant', content, objects: items.map(({ id }) => id) });
+    this.messages.push({ role: 'assistant', content, objects: items.length ? items.map(({ id }) => id) : undefined });
   }
 
   /** The assistant shows `items`, naming them or not. */
@@ -128,7 +129,24 @@ export class World {
       random.pick(['and', 'or']),
     );
     const wordless = random.pick(wording.wordlessOffers[items.length > 1 ? 'several' : 'one']);
-    this.assistant(random.chance(0.6) ? this.fill(wording.offers, names) : wordless, items);
+    if (random.chance(0.4)) this.assistant(wordless, items);
+    else this.assistant(this.fill(wording.offers, names), this.#maybeUnlisted(items));
+  }
+
+  /** The user names `item`, and the assistant acknowledges it. */
+  discuss(item: Item): void {
+    this.user(this.fill(wording.aboutOne, `the ${fullName(item)}`));
+    this.assistant(this.random.pick(wording.acknowledgements), this.#maybeUnlisted([item]));
+  }
+
+  /** Apps need not list the objects that a message names beyond doubt. */
+  #maybeUnlisted(items: Item[]): Item[] {
+    const unique = (item: Item): boolean =>
+      this.like(
+        item,
+        attributes.filter((attribute) => item[attribute]),
+      ).length === 1;
+    return items.every(unique) && this.random.chance(0.3) ? [] : items;
   }
 
   /** Maybe some earlier talk, about none of `avoided`. */
@@ -139,10 +157,7 @@ export class World {
     for (let turns = random.pick([0, 0, 1, 1, 2, 3]); turns > 0 && others.length; turns--) {
       const shown = random.sample(others, random.integer(1, 3));
       if (random.chance(0.6)) this.offer(shown);
-      else {
-        this.user(this.fill(wording.aboutOne, `the ${fullName(shown[0])}`));
-        this.assistant(random.pick(['Sure.', 'It is $20.', 'Done.', 'Good choice.', 'I added it.']), [shown[0]]);
-      }
+      else this.discuss(shown[0]);
     }
   }
 }

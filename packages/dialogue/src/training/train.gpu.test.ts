@@ -1,0 +1,86 @@
+import { createRuntime } from '@deixis/runtime';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { tinySimmc } from '../fixtures/simmc.js';
+import { encodeJson, memoryFolder, type WritableFolder } from '../folder.js';
+import { loadResolver } from '../resolver/files.js';
+import { evaluate } from '../simmc/evaluate.js';
+import { type Recipe, resolverRecipes } from './recipes.js';
+import { type TrainingProgress, type TrainingResult, trainResolver } from './train.js';
+
+const runtime = await createRuntime();
+afterAll(() => runtime.destroy());
+
+const data = tinySimmc();
+const { quick } = resolverRecipes;
+const mixture = { ...quick.mixture, generated: 0 };
+const recipe: Recipe = { ...quick, mixture, steps: 36, batchSize: 4, checkpointEvery: 10, validateEvery: 18 };
+const out = memoryFolder();
+const progress: TrainingProgress[] = [];
+let result: TrainingResult;
+
+beforeAll(async () => {
+  result = await trainResolver({ runtime, data, out, recipe, onProgress: (report) => progress.push(report) });
+});
+
+test('learns, reports each step, and frees what it made', () => {
+  expect(progress.map(({ step }) => step)).toEqual(Array.from({ length: 36 }, (_, at) => at + 1));
+  expect(progress.filter(({ validation }) => validation).map(({ step }) => step)).toEqual([18, 36]);
+  expect(progress[35].loss).toBeLessThan(progress[3].loss * 0.8);
+  expect(result).toMatchObject({ steps: 36, resumedFrom: 0, validation: { accuracy: 1 } });
+  expect(runtime.stats().liveBytes).toBe(0);
+});
+
+test('the saved model loads, and scores as it did in validation', async () => {
+  const resolver = await loadResolver({ runtime, model: out });
+  const { scores } = await evaluate({ task: 'coreference', data, split: 'devtest', resolver, limit: 1 });
+  resolver.dispose();
+  expect(scores).toMatchObject({
+    turns: 4,
+    descriptions: 'catalogue',
+    f1: expect.closeTo(result.validation.coreferenceF1),
+  });
+  expect(result.validation.coreferenceF1).toBeGreaterThan(0.5);
+});
+
+test('a run killed between saving its model and its checkpoint resumes to the same bytes', async () => {
+  const folder = memoryFolder();
+  const dying: WritableFolder = {
+    ...folder,
+    write: async (path, bytes) => {
+      if (path.startsWith('checkpoint') && (await folder.read('config.json'))) throw new Error('killed');
+      await folder.write(path, bytes);
+    },
+  };
+  await expect(trainResolver({ runtime, data, out: dying, recipe })).rejects.toThrow('killed');
+  expect(await trainResolver({ runtime, data, out: folder, recipe })).toEqual({ ...result, resumedFrom: 10 });
+  for (const file of ['model.safetensors', 'checkpoint.safetensors']) {
+    expect((await folder.read(file))?.join()).toBe((await out.read(file))?.join());
+  }
+  expect(runtime.stats().liveBytes).toBe(0);
+});
+
+test('a finished run has nothing left to do', async () => {
+  expect(await trainResolver({ runtime, data, out, recipe })).toEqual({ ...result, resumedFrom: 36 });
+});
+
+test('never writes over another run or model', async () => {
+  await expect(trainResolver({ runtime, data, out, recipe: { ...recipe, steps: 40 } })).rejects.toThrow(
+    'another recipe',
+  );
+  await expect(trainResolver({ runtime, data: tinySimmc(5), out, recipe })).rejects.toThrow('other data');
+  const model = memoryFolder(new Map([['config.json', encodeJson({})]]));
+  await expect(trainResolver({ runtime, data, out: model, recipe })).rejects.toThrow('already holds config.json');
+  await expect(trainResolver({ runtime, data, out, recipe: { ...recipe, steps: 0 } })).rejects.toThrow('recipe: steps');
+});
+
+test('loading names what is wrong with a folder, and leaks nothing', async () => {
+  const config = JSON.parse(new TextDecoder().decode(await out.read('config.json')));
+  const load = (file: string, bytes?: Uint8Array) =>
+    loadResolver({ runtime, model: { name: 'mine', read: async (path) => (path === file ? bytes : out.read(path)) } });
+  await expect(load('config.json')).rejects.toThrow('mine has no config.json');
+  await expect(load('config.json', encodeJson({ model_type: 'bert' }))).rejects.toThrow('mine is not a resolver');
+  await expect(load('config.json', encodeJson({ ...config, version: 2 }))).rejects.toThrow('reads version 1, not 2');
+  await expect(load('config.json', encodeJson({ ...config, width: 32 }))).rejects.toThrow('has shape');
+  await expect(load('model.safetensors', new Uint8Array(9))).rejects.toThrow('model.safetensors of mine');
+  expect(runtime.stats().liveBytes).toBe(0);
+});
