@@ -19,7 +19,7 @@ def record(name: str, config: dict) -> None:
     write_json(FOLDER / name / "tokenizer_config.json", config)
     tokenizer = AutoTokenizer.from_pretrained(FOLDER / name)
     # Offsets count code points in Python and UTF-16 units in JavaScript; this text has none that differ.
-    text = "  Gospić's café–hat, ЖЖ 那条 [MASK] Paleogene jeans!"
+    text = "  Gospić's café–hat, ЖЖ 那条 [MASK] Paleogene मोदी jeans!"
     offsets = tokenizer(text, add_special_tokens=False, return_offsets_mapping=True)["offset_mapping"]
     write_json(FOLDER / name / "expected.json", {"encodings": encodings(tokenizer), "spans": {"text": text, "offsets": offsets}})
 

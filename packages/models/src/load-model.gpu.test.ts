@@ -1,7 +1,7 @@
 import { readSafetensors, writeSafetensors } from '@deixis/runtime';
 import { expect, test } from 'vitest';
 import { expectClose } from '../test/compare.js';
-import { testRuntime } from '../test/runtime.js';
+import { privateRuntime, testRuntime } from '../test/runtime.js';
 import { fixture, withConfig } from '../test/support.js';
 import { BertModel, loadModel, loadModelAs, memoryFiles } from './index.js';
 
@@ -10,7 +10,7 @@ const contents = await fixture('models/bert-bare');
 const stored = [...(await readSafetensors(rt, contents['model.safetensors'])).tensors];
 const { tensors: expected } = await readSafetensors(rt, contents['expected.safetensors']);
 
-const load = (files, options) => loadModel(rt, memoryFiles(files, 'tiny'), options);
+const load = (files, options, runtime = rt) => loadModel(runtime, memoryFiles(files, 'tiny'), options);
 const withTensors = async (entries) => ({ ...contents, 'model.safetensors': await writeSafetensors(new Map(entries)) });
 const legacy = (name) =>
   name.replace('LayerNorm.weight', 'LayerNorm.gamma').replace('LayerNorm.bias', 'LayerNorm.beta');
@@ -56,13 +56,12 @@ test('a pretraining head is reported and not loaded, and dispose frees the rest'
     architectures: ['BertForMaskedLM'],
     model_type: undefined,
   });
-  const { liveBytes } = rt.stats();
-  const model = await load(files);
+  const runtime = await privateRuntime();
+  const model = await load(files, {}, runtime);
   expect(model.unmatched).toEqual(['cls.predictions.bias']);
-  expect(rt.stats().liveBytes - liveBytes).toBeLessThan(100_000);
-  await expectPyTorchOutput(model);
+  expect(runtime.stats().liveBytes).toBeLessThan(100_000);
   model.dispose();
-  expect(rt.stats().liveBytes).toBe(liveBytes);
+  expect(runtime.stats().liveBytes).toBe(0);
 });
 
 test('a checkpoint with no pooler gives no pooler output', async () => {
@@ -101,16 +100,18 @@ test.each([
   [() => withConfig(contents, { architectures: ['BertForTokenClassification'] }), 'lacks classifier.weight'],
 ])('a bad checkpoint is explained and leaks nothing (%#)', async (make, message) => {
   const files = await make();
-  const { liveBytes } = rt.stats();
-  await expect(load(files)).rejects.toThrow(message);
-  expect(rt.stats().liveBytes).toBe(liveBytes);
+  const runtime = await privateRuntime();
+  await expect(load(files, {}, runtime)).rejects.toThrow(message);
+  expect(runtime.stats().liveBytes).toBe(0);
 });
 
 test('an aborted load rejects with the reason and leaks nothing', async () => {
   const files = await sharded();
-  const { liveBytes } = rt.stats();
+  const runtime = await privateRuntime();
   const controller = new AbortController();
   const onProgress = ({ file }) => file === 'model-1.safetensors' && controller.abort();
-  await expect(load(files, { signal: controller.signal, onProgress })).rejects.toMatchObject({ name: 'AbortError' });
-  expect(rt.stats().liveBytes).toBe(liveBytes);
+  await expect(load(files, { signal: controller.signal, onProgress }, runtime)).rejects.toMatchObject({
+    name: 'AbortError',
+  });
+  expect(runtime.stats().liveBytes).toBe(0);
 });

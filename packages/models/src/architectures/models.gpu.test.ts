@@ -1,17 +1,25 @@
 import { AdamW, crossEntropy, valueAndGrad } from '@deixis/runtime';
 import { expect, test } from 'vitest';
 import { expectClose } from '../../test/compare.js';
-import { testRuntime } from '../../test/runtime.js';
+import { privateRuntime, testRuntime } from '../../test/runtime.js';
 import { randomArrays, Weights } from '../weights/weights.js';
 import { BertForSequenceClassification, BertModel } from './bert.js';
 import { LxmertModel } from './lxmert.js';
 
-const rt = await testRuntime();
 const config = { vocab_size: 9, hidden_size: 8, num_attention_heads: 2, intermediate_size: 12, num_hidden_layers: 2 };
-const random = () => Weights.random(rt, { seed: 3, std: 0.3 });
-const ids = (values, shape = [1, values.length]) => rt.tensor(new Int32Array(values), shape);
-const bert = new BertModel(random(), config);
-const lxmert = new LxmertModel(random(), { ...config, l_layers: 1, r_layers: 1, x_layers: 1, visual_feat_dim: 3 });
+
+function modelsOn(rt) {
+  const random = () => Weights.random(rt, { seed: 3, std: 0.3 });
+  return {
+    rt,
+    random,
+    ids: (values, shape = [1, values.length]) => rt.tensor(new Int32Array(values), shape),
+    bert: new BertModel(random(), config),
+    lxmert: new LxmertModel(random(), { ...config, l_layers: 1, r_layers: 1, x_layers: 1, visual_feat_dim: 3 }),
+  };
+}
+
+const { rt, random, ids, bert, lxmert } = modelsOn(await testRuntime());
 
 test('seeded weights equal their plain arrays', async () => {
   const arrays = randomArrays((weights) => new BertModel(weights, config), { seed: 3, std: 0.3 });
@@ -38,10 +46,12 @@ test('dropout acts in training alone, and follows the seed', async () => {
 });
 
 test('a classifier learns, in flat memory', async () => {
-  const model = new BertForSequenceClassification(random(), config);
+  const rt = await privateRuntime();
+  const model = new BertForSequenceClassification(Weights.random(rt, { seed: 3, std: 0.3 }), config);
   const optimizer = new AdamW(model.parameters, { lr: 0.02 });
-  const inputIds = ids([1, 2, 3, 1, 4, 5], [2, 3]);
-  const loss = (training) => crossEntropy(model.forward({ inputIds }, { training }).logits, ids([0, 1], [2]));
+  const inputIds = rt.tensor(new Int32Array([1, 2, 3, 1, 4, 5]), [2, 3]);
+  const loss = (training) =>
+    crossEntropy(model.forward({ inputIds }, { training }).logits, rt.tensor(new Int32Array([0, 1])));
   const liveBytes = [];
   for (let step = 0; step < 30; step++) {
     rt.scope(() => void optimizer.step(valueAndGrad(model.parameters, () => loss(true)).gradients));
@@ -51,7 +61,8 @@ test('a classifier learns, in flat memory', async () => {
   expect(liveBytes.at(-1)).toBe(liveBytes[0]);
 });
 
-test('lengths 1 to 512, twice over, leave memory flat, also when a pass throws', async () => {
+test('lengths from 1 to 512, twice over, leave memory flat, also when a pass throws', async () => {
+  const { rt, ids, bert, lxmert } = modelsOn(await privateRuntime());
   const sweep = async () => {
     for (let length = 1; length <= 512; length += length < 32 ? 1 : 16) {
       await rt.scope(() => bert.forward({ inputIds: ids(new Array(length).fill(1)) }).poolerOutput.read());
@@ -81,7 +92,7 @@ test.each([
   [() => ({}), 'inputIds must be a tensor of shape [batch, length]'],
   [() => ({ inputIds: [[1, 2]] }), 'inputIds must be a tensor'],
   [() => ({ inputIds: rt.tensor([1, 2], [1, 2]) }), 'inputIds must be i32'],
-  [() => ({ inputIds: ids([1, 9]) }), /9.*9/],
+  [() => ({ inputIds: ids([1, 9]) }), 'index 9 is outside 0 to 8'],
   [() => ({ inputIds: ids([]) }), 'no tokens'],
   [() => ({ inputIds: ids(new Array(513).fill(1)) }), '513 tokens, but this model takes at most 512'],
   [

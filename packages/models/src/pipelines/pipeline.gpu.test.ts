@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { expectClose, expectRecords } from '../../test/compare.js';
 import expected from '../../test/fixtures/pipelines.json';
-import { testRuntime } from '../../test/runtime.js';
+import { privateRuntime, testRuntime } from '../../test/runtime.js';
 import { fixture, withConfig } from '../../test/support.js';
 import { defaultTask, memoryFiles, pipeline } from '../index.js';
 
@@ -98,6 +98,8 @@ test('overlapping calls, on one model and on two, are right even beside one that
 });
 
 test('memory stays flat over lengths', async () => {
+  const runtime = await privateRuntime();
+  const embed = await pipeline('feature-extraction', memoryFiles(bare), { runtime });
   const sweep = async () => {
     for (let words = 0; words <= 30; words++) await embed(['hat '.repeat(words), 'jeans']);
     return runtime.stats();
@@ -105,6 +107,8 @@ test('memory stays flat over lengths', async () => {
   const { liveBytes } = runtime.stats();
   const { allocatedBytes } = await sweep();
   expect(await sweep()).toMatchObject({ liveBytes, allocatedBytes });
+  embed.dispose();
+  expect(runtime.stats().liveBytes).toBe(0);
 });
 
 test('reports progress, and stops between batches when aborted', async () => {

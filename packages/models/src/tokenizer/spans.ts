@@ -9,9 +9,32 @@ export interface TokenSpan {
   continuesWord: boolean;
 }
 
+type Range = { start: number; end: number };
+
+/** The text as tokens spell it, and where in the original each of its letters came from. */
+function spell(text: string, lettersOf: (piece: string) => string): { spelling: string; origins: Range[] } {
+  let spelling = '';
+  const origins: Range[] = [];
+  for (const { 0: cluster, index } of text.matchAll(/\P{M}\p{M}*|\p{M}+/gu)) {
+    // A letter's marks have places of their own, unless the normaliser composes them with it.
+    const parts = [...cluster];
+    const separable = parts.length === 1 || parts.map(lettersOf).join('') === lettersOf(cluster);
+    let range = { start: index, end: index };
+    for (const part of separable ? parts : [cluster]) {
+      const letters = lettersOf(part);
+      // A stripped accent stays with the letter before it.
+      if (letters) range = { start: range.end, end: range.end };
+      range.end += part.length;
+      spelling += letters;
+      while (origins.length < spelling.length) origins.push(range);
+    }
+  }
+  return { spelling, origins };
+}
+
 /**
- * The library keeps no offsets, so they are recovered: each character is normalised alone, which gives the text
- * as the tokens spell it, with the origin of every letter, and the tokens are then found in it in order.
+ * The library keeps no offsets, so they are recovered: each character is normalised alone,
+ * and the tokens are then found in order in the result.
  */
 export function tokenSpans(
   library: Library,
@@ -26,12 +49,7 @@ export function tokenSpans(
     return (library.pre_tokenizer?.(normalized) ?? [normalized]).flatMap((word: string) => word.split(spaces));
   };
 
-  let spelling = '';
-  const origins: { start: number; end: number }[] = [];
-  for (const { 0: character, index } of text.matchAll(/\P{M}\p{M}*|\p{M}+/gu)) {
-    spelling += words(character).join('');
-    while (origins.length < spelling.length) origins.push({ start: index, end: index + character.length });
-  }
+  const { spelling, origins } = spell(text, (piece) => words(piece).join(''));
   let length = 0;
   const wordEnds = words(text).map((letters) => (length += letters.length));
 
