@@ -20,6 +20,7 @@ const cases: Case<EmbeddingProblem>[] = [
 export const embeddingSuite: Suite<EmbeddingProblem> = {
   kernel: embeddingKernel,
   reference: embeddingReference,
+  bytes: ({ tokens, columns }) => 4 * tokens * (2 * columns + 1),
   inputs: ({ tokens, rows, columns }, random) => ({
     ids: random.integers(tokens, rows),
     table: random.floats(rows * columns),

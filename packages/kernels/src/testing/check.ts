@@ -1,8 +1,9 @@
 import { planKernel, usableVariants } from '../core/plan.js';
 import { targetOf } from '../core/target.js';
+import type { Verdict } from './compare.js';
 import { Random } from './random.js';
 import { type Case, inputsOf, type Suite } from './suite.js';
-import { prepareTrial, type Verdict } from './trial.js';
+import { prepareTrial } from './trial.js';
 
 export interface CheckResult extends Verdict {
   kernel: string;

@@ -27,6 +27,8 @@ export interface Suite<Problem = unknown> {
   reference(problem: Problem, inputs: Inputs): Outputs;
   /** Left out where memory traffic is the measure. */
   flops?(problem: Problem): number;
+  /** The least memory traffic. Left out where it is every input and output once. */
+  bytes?(problem: Problem): number;
 }
 
 export function inputsOf<Problem>(suite: Suite<Problem>, { problem, inputs }: Case<Problem>, random: Random): Inputs {

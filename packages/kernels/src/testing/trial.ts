@@ -1,7 +1,7 @@
 import { type BoundPlan, BufferUsage, bindPlan } from '../core/bind.js';
 import { pageBytesOf } from '../core/paging.js';
 import type { Plan } from '../core/plan.js';
-import { TOLERANCE, worstError } from './compare.js';
+import { judgeValues, type Verdict } from './compare.js';
 import type { Inputs, Outputs } from './suite.js';
 
 /**
@@ -10,13 +10,6 @@ import type { Inputs, Outputs } from './suite.js';
  */
 const POISON = 0x7fdead00;
 const MARGIN_WORDS = 64;
-
-export interface Verdict {
-  /** The largest relative error against the float64 reference. */
-  error: number;
-  /** What is wrong, if anything. */
-  fault?: string;
-}
 
 function upload(device: GPUDevice, size: number, data: Inputs[string] | undefined, pageBytes: number): GPUBuffer[] {
   const words = new Uint32Array(4 * Math.ceil(size / 4) + MARGIN_WORDS).fill(POISON);
@@ -50,9 +43,7 @@ function judge(name: string, bytes: ArrayBuffer, expected: Outputs[string]): Ver
   if (unwritten >= 0) return { error: 0, fault: `${name}[${unwritten}] was not written, or came from a stray read` };
   const exact = expected instanceof Int32Array;
   const actual = new (exact ? Int32Array : Float32Array)(bytes, 0, expected.length);
-  const { error, index } = worstError(actual, expected);
-  if (error <= (exact ? 0 : TOLERANCE)) return { error };
-  return { error, fault: `${name}[${index}] is ${actual[index]}, and should be ${expected[index]}` };
+  return judgeValues(name, actual, expected, exact ? 0 : undefined);
 }
 
 /** A plan on buffers of its own, ready to be checked and then timed. */
