@@ -44,6 +44,7 @@ const require = __createRequire(import.meta.url), __filename = import.meta.url;`
   });
   writeFileSync(join(folder, 'package.json'), JSON.stringify({ version: readManifest(root).version, type: 'module' }));
   add(join(root, 'scripts/portable.sh'), 'deixis');
+  add(join(root, 'apps/headless/example/shop.json'), 'example/shop.json');
   add(join(root, 'LICENSE'), 'LICENSE');
 }
 

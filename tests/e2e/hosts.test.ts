@@ -53,7 +53,7 @@ describe.each(hosts)('in %s', (host) => {
 
 test('bench times a kernel and names the adapter', async () => {
   const { adapter } = await deixisJson(['info']);
-  const printed = await deixis(['bench', 'softmax']);
+  const printed = await deixis(['bench', 'softmaxBackward']);
   expect(printed).toContain(adapter.name);
   expect(printed).toMatch(/softmax.*\d/);
 });

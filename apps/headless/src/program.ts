@@ -2,7 +2,7 @@ import { Argument, Command, Option } from 'commander';
 import { positiveInteger } from './commands/options.js';
 import { hostNames } from './hosts/host.js';
 import { plainLines } from './io/terminal.js';
-import { version } from './version.js';
+import { version } from './package-files.js';
 
 /** The command line. Each command's code loads only when it runs. */
 export function createProgram(): Command {
@@ -71,14 +71,14 @@ export function createProgram(): Command {
   program
     .command('bench')
     .description('time kernels and models on this adapter')
-    .argument('[filter]', 'only the cases with this text in their name')
+    .argument('[filter]', 'only the cases whose name has all these words')
     .option('--peers', 'time onnxruntime-web, jax-js and tfjs in the same run')
     .action(async (filter, options) => (await import('./commands/bench.js')).bench(filter, options));
 
   program
     .command('check')
     .description("compare every kernel's results on this adapter with float64")
-    .argument('[filter]', 'only the cases with this text in their name')
+    .argument('[filter]', 'only the cases whose name has all these words')
     .action(async (filter, options) => (await import('./commands/check.js')).check(filter, options));
 
   program

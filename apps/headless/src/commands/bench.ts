@@ -6,9 +6,11 @@ import { type RunOptions, runJob } from '../hosts/run.js';
 import { printResult } from '../io/terminal.js';
 import type { CommonOptions } from './options.js';
 
-const peerPackages = [
+export const peerPackages = [
   'esbuild',
   'onnxruntime-web',
+  'onnx-buf',
+  '@bufbuild/protobuf',
   '@jax-js/jax',
   '@tensorflow/tfjs-core',
   '@tensorflow/tfjs-backend-webgpu',

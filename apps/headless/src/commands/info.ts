@@ -1,7 +1,7 @@
 import { runJob } from '../hosts/run.js';
 import { columns } from '../io/format.js';
 import { plain, printResult } from '../io/terminal.js';
-import { version } from '../version.js';
+import { version } from '../package-files.js';
 import type { CommonOptions } from './options.js';
 
 export async function info(options: CommonOptions): Promise<void> {

@@ -1,6 +1,6 @@
-import { fileURLToPath } from 'node:url';
 import { InvalidArgumentError } from 'commander';
 import type { Grant, HostName } from '../hosts/host.js';
+import { shippedResolverFolder } from '../package-files.js';
 
 /** The options that every command takes. */
 export interface CommonOptions {
@@ -15,5 +15,5 @@ export function positiveInteger(text: string): number {
 
 /** The resolver that `--model` names, or else the shipped one. */
 export function resolverGrant(model: string | undefined): Grant {
-  return { location: model ?? fileURLToPath(new URL('../weights', import.meta.resolve('@deixis/dialogue'))) };
+  return { location: model ?? shippedResolverFolder() };
 }

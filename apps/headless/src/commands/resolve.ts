@@ -1,10 +1,10 @@
 import { dirname, resolve as resolvePath } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { formatMoments } from '../answer/text.js';
 import { messageOf } from '../hosts/host.js';
 import { runJob } from '../hosts/run.js';
 import { isSameFile, nameOf, readText, writeWhole } from '../io/files.js';
 import { printResult } from '../io/terminal.js';
+import { exampleFile } from '../package-files.js';
 import { type CommonOptions, resolverGrant } from './options.js';
 
 interface ResolveOptions extends CommonOptions {
@@ -16,7 +16,6 @@ interface ResolveOptions extends CommonOptions {
 /** Parsed JSON that the job has yet to validate. */
 type Unchecked = { messages?: unknown } | null;
 
-const exampleFile = fileURLToPath(new URL('../../example/shop.json', import.meta.url));
 const limitMegabytes = 16;
 
 export async function resolve(file: string | undefined, options: ResolveOptions): Promise<void> {
