@@ -82,6 +82,11 @@ test.each(Object.keys(expected.entities))(
   },
 );
 
+test('entities are whole words by default', async () => {
+  const tag = await open('token-classification', token);
+  expectRecords(await tag(texts[3]), expected.entities.first[3]);
+});
+
 test('overlapping calls, on one model and on two, are right even beside one that is rejected', async () => {
   const refused = expect(embed([texts[0], tooLong])).rejects.toThrow(
     'Text 2 of 2: The text has 42 tokens, but at most 32 fit',

@@ -5,6 +5,7 @@ import { AGGREGATIONS, type Aggregation, type Entity, entitiesOf } from './entit
 import { type CallOptions, type Task, type TaskContext, TextRunner } from './runner.js';
 
 export interface EntityOptions extends CallOptions {
+  /** By default `first` with a WordPiece tokenizer, so that no entity ends inside a word, and otherwise `simple`. */
   aggregation?: Aggregation;
 }
 
@@ -22,7 +23,7 @@ export async function tokenClassification(context: TaskContext): Promise<Task<st
   return {
     model,
     async run(texts, options) {
-      const { aggregation = 'simple' } = options;
+      const { aggregation = tokenizer.isWordPiece ? 'first' : 'simple' } = options;
       if (!AGGREGATIONS.includes(aggregation)) {
         throw new Error(`The aggregation ${JSON.stringify(aggregation)} is not one of ${AGGREGATIONS.join(', ')}.`);
       }

@@ -41,7 +41,10 @@ function contentOf(token: NamedToken | undefined): string | undefined {
 }
 
 function linesOf(text: string): string[] {
-  return text.replace(/\r?\n$/, '').split(/\r?\n/);
+  return text
+    .trimEnd()
+    .split(/\r\n?|\n/)
+    .map((line) => line.trimEnd());
 }
 
 async function vocabularyOptions(

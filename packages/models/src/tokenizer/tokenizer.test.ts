@@ -61,7 +61,7 @@ test('tokenizer.json gives the same ids as vocab.txt', async () => {
 });
 
 test('a vocabulary saved on Windows gives the same ids', async () => {
-  expectEncodings(await load({ 'vocab.txt': `\ufeff${vocabulary.replaceAll('\n', '\r\n')}` }), encodings);
+  expectEncodings(await load({ 'vocab.txt': `\ufeff${vocabulary.replaceAll('\n', ' \r\n')}` }), encodings);
 });
 
 test('added tokens keep their ids', async () => {

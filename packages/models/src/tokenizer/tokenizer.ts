@@ -87,6 +87,11 @@ export class Tokenizer {
     return { before: tokens.indexOf(''), after: tokens.length - 1 - tokens.indexOf('') };
   }
 
+  /** Only then are words known well: the other kinds take a run of Chinese for one word. */
+  get isWordPiece(): boolean {
+    return Boolean(this.definition.model.continuing_subword_prefix);
+  }
+
   decode(ids: ArrayLike<number>, { skipSpecialTokens = false } = {}): string {
     return ids.length === 0 ? '' : this.library.decode(Array.from(ids), { skip_special_tokens: skipSpecialTokens });
   }
