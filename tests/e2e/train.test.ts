@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { writeWhole } from '../../apps/headless/src/io/files.js';
@@ -24,7 +24,11 @@ beforeAll(async () => {
   for (const file of files) writeWhole(join(data, file), await simmc.read(file));
 
   const { child, ended } = start(process.execPath, [bin, ...train, '--host', 'chromium']);
-  while (child.exitCode === null && !existsSync(join(model, 'checkpoint.safetensors'))) {
+  // The first checkpoint is that of step 0, so wait for the second.
+  const versions = new Set();
+  while (child.exitCode === null && versions.size < 2) {
+    const checkpoint = statSync(join(model, 'checkpoint.safetensors'), { throwIfNoEntry: false });
+    if (checkpoint) versions.add(checkpoint.mtimeMs);
     await new Promise((resolve) => setTimeout(resolve, 10));
   }
   child.kill('SIGINT');
