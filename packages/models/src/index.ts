@@ -44,9 +44,8 @@ export {
 } from './sources/files.js';
 export { openModel } from './sources/open.js';
 export { padBatch, type TextBatch } from './tokenizer/batch.js';
-export type { TokenizerDefinition } from './tokenizer/definitions.js';
+export type { TokenizerDefinition, TokenSpan } from './tokenizer/definitions.js';
 export { loadTokenizer, wordPieceTokenizer } from './tokenizer/load.js';
-export type { TokenSpan } from './tokenizer/spans.js';
 export { type EncodeOptions, type Encoding, type TextInput, Tokenizer } from './tokenizer/tokenizer.js';
 export { type CheckpointOptions, readCheckpoint } from './weights/checkpoint.js';
 export type { RandomOptions } from './weights/random.js';

@@ -1,4 +1,4 @@
-import type { TokenSpan } from '../tokenizer/spans.js';
+import type { TokenSpan } from '../tokenizer/definitions.js';
 
 /** `simple` joins neighbouring tokens of a kind; `first` gives each word its first token's label beforehand. */
 export const AGGREGATIONS = ['simple', 'first', 'none'] as const;

@@ -95,3 +95,11 @@ export function byteLevelDefinition(
     decoder: byteLevel,
   };
 }
+
+/** `text.slice(start, end)` is the token's source. */
+export interface TokenSpan {
+  start: number;
+  end: number;
+  /** Whether the token before belongs to the same word. */
+  continuesWord: boolean;
+}

@@ -1,13 +1,5 @@
 import type { Tokenizer as Library } from '@huggingface/tokenizers';
-import type { TokenizerDefinition } from './definitions.js';
-
-/** `text.slice(start, end)` is the token's source. */
-export interface TokenSpan {
-  start: number;
-  end: number;
-  /** Whether the token before belongs to the same word. */
-  continuesWord: boolean;
-}
+import type { TokenizerDefinition, TokenSpan } from './definitions.js';
 
 type Range = { start: number; end: number };
 

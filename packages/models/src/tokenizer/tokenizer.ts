@@ -1,7 +1,7 @@
 import { Tokenizer as Library } from '@huggingface/tokenizers';
-import type { TokenizerDefinition } from './definitions.js';
+import type { TokenizerDefinition, TokenSpan } from './definitions.js';
 import { mendLibrary } from './mend.js';
-import { type TokenSpan, tokenSpans } from './spans.js';
+import { tokenSpans } from './spans.js';
 
 export type TextInput = string | { text: string; textPair?: string };
 
