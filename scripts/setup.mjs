@@ -10,8 +10,10 @@ function run(command) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
-if (modified('node_modules/.package-lock.json') < modified('package-lock.json')) {
+const isStale = modified('node_modules/.package-lock.json') < modified('package-lock.json');
+if (isStale || !modified('node_modules/turbo')) {
   console.error('Installing dependencies');
-  run('npm install --no-save --include=dev --ignore-scripts --no-audit --no-fund');
+  // The npm command that started this passes its own flags down, such as --global and --dry-run.
+  run('npm install --no-save --include=dev --ignore-scripts --no-audit --no-fund --no-global --no-dry-run');
 }
-run('npm run --silent build');
+run('npm run --silent --no-global build');
