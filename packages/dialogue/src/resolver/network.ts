@@ -18,7 +18,7 @@ import { EXCHANGE_FEATURES, MAX_TOKENS, OBJECT_FEATURES } from './encode.js';
 export const objectHeads = ['referent', 'candidate', 'fit'] as const;
 
 export interface Logits {
-  /** [B] each. SIMMC's ambiguity label is judged twice, by the encoder and by n-grams; the judgements add up. */
+  /** [B] each. SIMMC's ambiguity label is judged twice, by the encoder and by n-grams; the two are averaged. */
   ambiguous: Tensor;
   ambiguousByNgrams: Tensor;
   /** [B]: more objects fit than the message asks for. */

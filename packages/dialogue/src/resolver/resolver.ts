@@ -1,5 +1,5 @@
 import { type Weights, wordPieceTokenizer } from '@deixis/models';
-import { add, cat, type Runtime, reshape, sigmoid } from '@deixis/runtime';
+import { add, cat, mul, type Runtime, reshape, sigmoid } from '@deixis/runtime';
 import { parseConversation } from '../conversation.js';
 import { Lexicon } from '../language/lexicon.js';
 import { longest, toBatch } from './batch.js';
@@ -100,7 +100,7 @@ export class Resolver {
     const { runtime, architecture } = this.parts;
     const values = await runtime.scope(() => {
       const logits = this.network.forward(toBatch(runtime, turns, this.lexicon, architecture.ngramBuckets));
-      const ambiguous = add(logits.ambiguous, logits.ambiguousByNgrams);
+      const ambiguous = mul(add(logits.ambiguous, logits.ambiguousByNgrams), 0.5);
       // One readback for all heads.
       return sigmoid(cat([ambiguous, logits.unclear, reshape(logits.objects, [-1])])).read();
     });

@@ -42,7 +42,8 @@ export type Recipe = v.InferOutput<typeof recipeSchema>;
 const shipped: Recipe = {
   encoder: 'sentence-transformers/all-MiniLM-L6-v2',
   architecture: {
-    encoder: { hiddenSize: 384, heads: 12, intermediateSize: 1536, layers: 1 },
+    // On validation data, one or two of MiniLM's layers scored no better than its embeddings alone.
+    encoder: { hiddenSize: 384, heads: 12, intermediateSize: 1536, layers: 0 },
     width: 96,
     heads: 3,
     textLayers: 1,
@@ -54,13 +55,13 @@ const shipped: Recipe = {
   steps: 6000,
   batchSize: 16,
   batchesPerRound: 16,
-  mixture: { gold: 3, weak: 3, empty: 1.5, ambiguity: 4, candidates: 3.5, generated: 4 },
+  mixture: { gold: 3, weak: 3, empty: 1.5, ambiguity: 3.5, candidates: 3.5, generated: 4.5 },
   undescribed: 0.05,
   lossWeights: { ambiguous: 2, unclear: 1, referent: 1, candidate: 0.4, fit: 0.5 },
   learningRates: { encoder: 2e-4, ngrams: 1e-2, rest: 2e-3 },
   warmUp: 0.05,
   weightDecay: 0.05,
-  dropout: 0.1,
+  dropout: 0.2,
   holdOut: { train: 24, dev: 8 },
   validateEvery: 1000,
   checkpointEvery: 100,
