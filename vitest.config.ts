@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { playwright } from '@vitest/browser-playwright';
 import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
 import { findBrowser } from './apps/headless/src/hosts/chromium/find-browser.js';
@@ -5,6 +6,8 @@ import { findBrowser } from './apps/headless/src/hosts/chromium/find-browser.js'
 const conditions = ['deixis-source'];
 const shared = { testTimeout: 120_000, hookTimeout: 120_000, fileParallelism: false };
 const gpuTests = ['packages/**/*.gpu.test.ts'];
+// A folder that was named but is missing fails the tests instead.
+const hasSimmc = process.env.SIMMC_DIR !== undefined || existsSync('../shared/simmc');
 
 function inNode(
   name: string,
@@ -32,7 +35,12 @@ export default defineConfig({
       inNode('dawn', gpuTests),
       inNode('e2e', ['tests/e2e/**/*.test.ts']),
       inNode('install', ['tests/install/**/*.test.ts'], [], 600_000),
-      inNode('external', ['tests/**/*.test.ts'], ['tests/{e2e,install}/**'], 600_000),
+      inNode(
+        'external',
+        ['tests/**/*.test.ts'],
+        ['tests/{e2e,install}/**', ...(hasSimmc ? [] : ['tests/simmc/**'])],
+        600_000,
+      ),
       {
         resolve: { conditions: [...conditions, 'browser'] },
         test: {
@@ -47,7 +55,12 @@ export default defineConfig({
             provider: playwright({
               launchOptions: {
                 executablePath: await findBrowser(),
-                args: ['--enable-unsafe-webgpu', '--disable-gpu-watchdog'],
+                args: [
+                  '--enable-unsafe-webgpu',
+                  '--disable-gpu-watchdog',
+                  // SwiftShader's own zeroing of workgroup memory takes seconds to compile for each tiled shader.
+                  '--disable-dawn-features=use_vulkan_zero_initialize_workgroup_memory_extension',
+                ],
                 chromiumSandbox: process.getuid?.() !== 0,
               },
             }),

@@ -23,7 +23,7 @@ const processesUsing = (folder) =>
 describe.each(hosts)('in %s', (host) => {
   test('info names the adapter, and nothing else is printed', async () => {
     const { stdout, stderr } = await start(process.execPath, [bin, 'info', '--json', '--host', host]).ended;
-    expect(stderr).toBe('');
+    expect(stderr.replace(/.*Trying SwiftShader.*\n/, '')).toBe('');
     const info = JSON.parse(stdout);
     expect(info).toMatchObject({ version: manifest.version, host, adapter: { name: expect.stringMatching(/\w/) } });
     expect(info.limits.maxBufferSize).toBeGreaterThanOrEqual(2 ** 28);

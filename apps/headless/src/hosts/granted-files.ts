@@ -5,6 +5,8 @@ import type { Files, Grant, Progress } from './host.js';
 
 /** The files behind a grant. Both hosts reach the disk and the hub through this, and through nothing else. */
 export function grantedFiles({ location, writable }: Grant, onProgress?: (progress: Progress) => void): Files {
+  // Loaded now, while the browser starts.
+  const models = import('@deixis/models');
   let files: Promise<ModelFiles> | undefined;
   const confine = (path: string): void => {
     if (isAbsolute(path) || normalize(path).split(sep)[0] === '..') throw new Error(`${path} is outside ${location}.`);
@@ -12,7 +14,7 @@ export function grantedFiles({ location, writable }: Grant, onProgress?: (progre
   return {
     open: async (path) => {
       confine(path);
-      files ??= import('@deixis/models').then(({ openModel }) => openModel(location));
+      files ??= models.then(({ openModel }) => openModel(location));
       return (await files).open(path, {
         onProgress: ({ file, loaded, total }) =>
           onProgress?.({ label: `Downloading ${file}`, done: loaded, total, unit: 'bytes' }),

@@ -17,7 +17,9 @@ export const launch: Launcher = async (task, listen, options) => {
   const [first, fallback] = flagSets(thisMachine());
   if (!fallback) return runPage(task, listen, options, browser, first);
   const outcome = await runPage({ ...task, deviceTimeoutMs: hardwareTimeoutMs }, listen, options, browser, first);
-  return outcome.kind === 'no-device' ? runPage(task, listen, options, browser, fallback) : outcome;
+  if (outcome.kind !== 'no-device') return outcome;
+  await listen({ kind: 'note', text: 'The browser could not use a GPU. Trying SwiftShader, on the CPU.' });
+  return runPage(task, listen, options, browser, fallback);
 };
 
 async function runPage(

@@ -18,7 +18,7 @@ function files(key: string): Files {
       return { stream: response.body, size: size ? Number(size) : undefined };
     },
     write: async (path, bytes) => {
-      await request(address(path), { method: 'PUT', body: new Blob([bytes as Uint8Array<ArrayBuffer>]) });
+      await request(address(path), { method: 'PUT', body: bytes as Uint8Array<ArrayBuffer> });
     },
   };
 }
