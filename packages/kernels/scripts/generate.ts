@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { ArrayInfo, WgslReflect } from 'wgsl_reflect/wgsl_reflect.module.js';
-import { type Binding, type Param, repeat } from '../src/core/shader.js';
+import { type Binding, loop, type Param, repeat } from '../src/core/shader.js';
 import { compileTemplate } from './template.js';
 
 const source = fileURLToPath(new URL('../src', import.meta.url));
@@ -28,7 +28,7 @@ function declareShader(folder: string, file: string): string {
   const name = file.replace('.wgsl', '');
   const options = Object.entries(defaults);
   const signature = `{ ${options.map(([key, value]) => `${key} = ${JSON.stringify(value)}`).join(', ')} }`;
-  const { bindings, params } = reflectLayout(new Function('repeat', signature, body)(repeat, {}));
+  const { bindings, params } = reflectLayout(new Function('repeat', 'loop', signature, body)(repeat, loop, {}));
   const types = [
     `{ ${options.map(([key, value]) => `${key}?: ${typeof value}`).join('; ')} }`,
     bindings.map((binding) => `'${binding.name}'`).join(' | '),
@@ -56,6 +56,6 @@ for (const folder of readdirSync(source, { withFileTypes: true }).filter((entry)
     .join('');
   if (shaders === '') continue;
   const header =
-    "// Generated from the WGSL files; do not edit.\nimport { repeat, type Shader } from '../core/shader.js';\n";
+    "// Generated from the WGSL files; do not edit.\nimport { loop, repeat, type Shader } from '../core/shader.js';\n";
   writeFileSync(join(source, 'generated', `${folder.name}.ts`), header + shaders);
 }

@@ -5,7 +5,7 @@ import { dirname, resolve } from 'node:path';
 export interface Template {
   /** Each `#option` and its default. */
   defaults: Record<string, unknown>;
-  /** The body of a function that has the options and `repeat` in scope, and returns WGSL. */
+  /** The body of a function that has the options, `repeat` and `loop` in scope, and returns WGSL. */
   body: string;
 }
 
@@ -40,6 +40,10 @@ export function compileTemplate(path: string): Template {
     } else if (directive === 'for') {
       const [name, range] = rest.split(' in ');
       text += `\${repeat(${range}, (${name}) => \``;
+      closers.push('`)}');
+    } else if (directive === 'loop') {
+      const [, name, count, unrolled] = /^(\w+) in (.+) unrolled if (.+)$/.exec(rest) ?? [];
+      text += `\${loop('${name}', ${count}, ${unrolled}, \``;
       closers.push('`)}');
     } else if (directive === 'if') {
       text += `\${${rest} ? \``;

@@ -1,4 +1,3 @@
-/// <reference types="@webgpu/types" preserve="true" />
 export * from './adamw/plan.js';
 export * from './attention/plan.js';
 export * from './convert/plan.js';

@@ -18,35 +18,39 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
   let own = keyStart(work, key);
   let present = isPresent(work, key);
 
-  #for d in QUADS
-  let key${d} = load_k(own, ${d});
-  let value${d} = load_v(own, ${d});
-  var keySum${d} = vec4f();
-  var valueSum${d} = vec4f();
+  var ownKey: Vector;
+  var value: Vector;
+  var keySum: Vector;
+  var valueSum: Vector;
+  #loop d in QUADS unrolled if UNROLL
+  ownKey[d] = load_k(own, d);
+  value[d] = load_v(own, d);
   #end
 
   for (var query = ${CAUSAL ? 'work.first' : '0u'}; query < params.queries; query++) {
     let start = queryStart(work, query);
     let row = scoreRow(work, query);
+    var otherQuery: Vector;
+    var grad: Vector;
     var product = vec4f();
     var gradWeight = vec4f();
-    #for d in QUADS
-    let query${d} = load_q(start, ${d});
-    let grad${d} = load_gradOut(start, ${d});
-    product += query${d} * key${d};
-    gradWeight += grad${d} * value${d};
+    #loop d in QUADS unrolled if UNROLL
+    otherQuery[d] = load_q(start, d);
+    grad[d] = load_gradOut(start, d);
+    product += otherQuery[d] * ownKey[d];
+    gradWeight += grad[d] * value[d];
     #end
     let visible = present${CAUSAL ? ' & (key <= query)' : ''};
     let shares = select(vec2f(), scoreGradient(product, gradWeight, statistics[row], row, key), visible);
-    #for d in QUADS
-    valueSum${d} += shares.x * grad${d};
-    keySum${d} += shares.y * query${d};
+    #loop d in QUADS unrolled if UNROLL
+    valueSum[d] += shares.x * grad[d];
+    keySum[d] += shares.y * otherQuery[d];
     #end
   }
 
   if (key >= params.keys) { return; }
-  #for d in QUADS
-  store_gradK(own, ${d}, keySum${d});
-  store_gradV(own, ${d}, valueSum${d});
+  #loop d in QUADS unrolled if UNROLL
+  store_gradK(own, d, keySum[d]);
+  store_gradV(own, d, valueSum[d]);
   #end
 }

@@ -18,35 +18,38 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
   let own = queryStart(work, query);
   let row = scoreRow(work, query);
 
+  var ownQuery: Vector;
+  var grad: Vector;
+  var sum: Vector;
   var saved = vec4f(statistics[row].xy, 0, 0);
-  #for d in QUADS
-  let query${d} = load_q(own, ${d});
-  let grad${d} = load_gradOut(own, ${d});
-  saved.z += dot(grad${d}, load_out(own, ${d}));
-  var sum${d} = vec4f();
+  #loop d in QUADS unrolled if UNROLL
+  ownQuery[d] = load_q(own, d);
+  grad[d] = load_gradOut(own, d);
+  saved.z += dot(grad[d], load_out(own, d));
   #end
 
   let end = ${CAUSAL ? `min(params.keys, work.first + ${THREADS})` : 'params.keys'};
   for (var key = 0u; key < end; key++) {
     if (isPresent(work, key)) {
       let start = keyStart(work, key);
+      var otherKey: Vector;
       var product = vec4f();
       var gradWeight = vec4f();
-      #for d in QUADS
-      let key${d} = load_k(start, ${d});
-      product += query${d} * key${d};
-      gradWeight += grad${d} * load_v(start, ${d});
+      #loop d in QUADS unrolled if UNROLL
+      otherKey[d] = load_k(start, d);
+      product += ownQuery[d] * otherKey[d];
+      gradWeight += grad[d] * load_v(start, d);
       #end
       let gradProduct = select(0, scoreGradient(product, gradWeight, saved, row, key).y, ${CAUSAL ? 'key <= query' : 'true'});
-      #for d in QUADS
-      sum${d} += gradProduct * key${d};
+      #loop d in QUADS unrolled if UNROLL
+      sum[d] += gradProduct * otherKey[d];
       #end
     }
   }
 
   if (work.first + thread >= params.queries) { return; }
   statistics[row] = saved;
-  #for d in QUADS
-  store_gradQ(own, ${d}, sum${d});
+  #loop d in QUADS unrolled if UNROLL
+  store_gradQ(own, d, sum[d]);
   #end
 }

@@ -17,7 +17,7 @@ const cases: Case<AttentionProblem>[] = [
   sized([1, 1, 3, 6, 132], 'wide head'),
   sized([2, 2, 3, 0, 4], 'no keys'),
   sized([2, 2, 0, 3, 4], 'no queries'),
-  sized([65_537, 1, 1, 2, 1]),
+  { ...sized([65_537, 1, 1, 2, 1]), huge: true },
   {
     ...sized([1, 1, 4, 4, 4], 'causal, rows that see nothing', { causal: true, maskRows: 1 }),
     inputs: () => ({ keyMask: Int32Array.of(0, 0, 1, 1) }),

@@ -38,9 +38,11 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
   #for i in BLOCK
   var highest${i} = LOWEST;
   var total${i} = 0.0;
-  #for d in QUADS
-  let query${i}_${d} = load_q(queryStart(work, first + ${i}), ${d}) * params.scale;
-  var sum${i}_${d} = vec4f();
+  var sum${i}: Vector;
+  var query${i}: Vector;
+  let own${i} = queryStart(work, first + ${i});
+  #loop d in QUADS unrolled if UNROLL
+  query${i}[d] = load_q(own${i}, d) * params.scale;
   #end
   #end
 
@@ -66,10 +68,10 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
       #for i in BLOCK
       var scores${i} = vec4f();
       #end
-      #for d in QUADS
-      let keys${d} = block_k(starts, ${d});
+      #loop d in QUADS unrolled if UNROLL
+      let block = block_k(starts, d);
       #for i in BLOCK
-      scores${i} += query${i}_${d} * keys${d};
+      scores${i} += query${i}[d] * block;
       #end
       #end
 
@@ -84,10 +86,10 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
       let kept${i} = weights${i} * keptShares(scoreRow(work, first + ${i}), keys);
       #end
 
-      #for d in QUADS
-      let values${d} = block_v(starts, ${d});
+      #loop d in QUADS unrolled if UNROLL
+      let block = block_v(starts, d);
       #for i in BLOCK
-      sum${i}_${d} = sum${i}_${d} * rescale${i} + values${d} * kept${i};
+      sum${i}[d] = sum${i}[d] * rescale${i} + block * kept${i};
       #end
       #end
     }
@@ -96,9 +98,8 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
   #for i in BLOCK
   if (first + ${i} < params.queries) {
     let inverse = select(1 / total${i}, 0, total${i} == 0);
-    let start = queryStart(work, first + ${i});
-    #for d in QUADS
-    store_out(start, ${d}, sum${i}_${d} * inverse);
+    #loop d in QUADS unrolled if UNROLL
+    store_out(own${i}, d, sum${i}[d] * inverse);
     #end
     #if KEEP_STATISTICS
     statistics[scoreRow(work, first + ${i})] = vec4f(highest${i}, inverse, 0, 0);

@@ -7,9 +7,12 @@
 #option MASK = false
 #option CAUSAL = false
 #option DROPOUT = false
+#option UNROLL = true
 #let QUADS = Math.ceil(HEAD_SIZE / 4)
 #let Stored = HEAD_SIZE % 4 === 0 ? 'vec4f' : 'f32'
 #let LENGTH = HEAD_SIZE % 4 === 0 ? QUADS : HEAD_SIZE
+
+alias Vector = array<vec4f, ${QUADS}>;
 
 struct Params {
   batch: u32,

@@ -23,7 +23,7 @@ export interface AttentionProblem {
 }
 
 interface Common {
-  options: { HEAD_SIZE: number; THREADS: number; MASK: boolean; CAUSAL: boolean; DROPOUT: boolean };
+  options: { HEAD_SIZE: number; THREADS: number; MASK: boolean; CAUSAL: boolean; DROPOUT: boolean; UNROLL: boolean };
   params: Record<'batch' | 'heads' | 'queries' | 'keys' | 'maskRepeat' | 'scale' | 'dropout' | 'seed', number>;
   operands: { keyMask: boolean };
   workgroups: number;
@@ -45,9 +45,18 @@ function common(problem: AttentionProblem, threads: number, threadsPerHead: numb
     dropout,
   } = problem;
   const keyMask = maskRows !== undefined;
+  // A longer head would not fit the registers anyway, and unrolling it takes long to compile.
+  const unroll = headSize <= 128;
   const maskRepeat = batch / (maskRows ?? 1);
   return {
-    options: { HEAD_SIZE: headSize, THREADS: threads, MASK: keyMask, CAUSAL: causal, DROPOUT: dropout !== undefined },
+    options: {
+      HEAD_SIZE: headSize,
+      THREADS: threads,
+      MASK: keyMask,
+      CAUSAL: causal,
+      DROPOUT: dropout !== undefined,
+      UNROLL: unroll,
+    },
     params: { batch, heads, queries, keys, maskRepeat, scale, dropout: dropout?.p ?? 0, seed: dropout?.seed ?? 0 },
     operands: { keyMask },
     workgroups: batch * heads * ceilDiv(threadsPerHead, threads),

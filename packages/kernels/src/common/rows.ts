@@ -24,10 +24,11 @@ export function threadPerRow({ rows, columns }: RowsProblem, target: Target, wid
 }
 
 export function workgroupPerRow({ rows, columns }: RowsProblem, width = packWidth(columns)): RowsLayout {
-  const lanes = columns / width > 512 ? 256 : 64;
+  const packs = columns / width;
+  const lanes = packs > 512 ? 256 : packs > 4 ? 64 : 4;
   return {
     options: { WIDTH: width, THREADS: lanes, LANES: lanes },
-    params: { rows, packs: columns / width },
+    params: { rows, packs },
     workgroups: rows,
   };
 }

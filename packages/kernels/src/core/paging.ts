@@ -2,6 +2,7 @@
  * A tensor larger than one binding lives in several buffers, its pages. Kernels never deal with that: this
  * rewrites each `name[i]` and `name[i] = value;` of a paged binding into a call that picks the page.
  */
+import { repeat } from './shader.js';
 
 /** Shaders number their own bindings below this. */
 const BINDINGS_PER_PAGE = 16;
@@ -39,22 +40,18 @@ export function pageSource(source: string, name: string, pages: number, pageByte
   const declaration = new RegExp(`@group\\(0\\) @binding\\((\\d+)\\) (var<[^>]+>) ${name}: array<(\\w+)>;`);
   const [, binding, space, type] = declaration.exec(source) ?? [];
   const length = pageBytes / (4 * Number(/^vec(\d)/.exec(type)?.[1] ?? 1));
-  const eachPage = (text: (page: number) => string): string =>
-    Array.from({ length: pages }, (_, p) => text(p)).join('\n');
-  const onPage = (statement: (element: string) => string): string =>
-    `switch i / ${length} {\n${eachPage(
-      (page) => `  ${page ? `case ${page}` : 'default'}: { ${statement(`${name}_${page}[i % ${length}]`)}; }`,
-    )}\n}`;
-  return rewriteAccesses(source, name).replace(
-    declaration,
-    [
-      eachPage(
-        (page) => `@group(0) @binding(${pageBinding(+binding, page)}) ${space} ${name}_${page}: array<${type}>;`,
-      ),
-      `fn ${name}_load(i: u32) -> ${type} { ${onPage((element) => `return ${element}`)} }`,
-      space.includes('write')
-        ? `fn ${name}_store(i: u32, v: ${type}) { ${onPage((element) => `${element} = v`)} }`
-        : '',
-    ].join('\n'),
+  const eachPage = (text: (page: number) => string): string => repeat(pages, (page) => `${text(page)}\n`);
+  const place = `let page = i / ${length};\nlet at = i % ${length};\n`;
+  // A load reads every page, all but one at its cached first element: branches here make unrolled kernels take
+  // minutes to compile.
+  const load = `fn ${name}_load(i: u32) -> ${type} {\n${place}var value = ${type}();\n${eachPage(
+    (page) => `value = select(value, ${name}_${page}[select(0, at, page == ${page})], page == ${page});`,
+  )}return value;\n}\n`;
+  const store = `fn ${name}_store(i: u32, value: ${type}) {\n${place}${eachPage(
+    (page) => `if (page == ${page}) { ${name}_${page}[at] = value; }`,
+  )}}\n`;
+  const bindings = eachPage(
+    (page) => `@group(0) @binding(${pageBinding(+binding, page)}) ${space} ${name}_${page}: array<${type}>;`,
   );
+  return rewriteAccesses(source, name).replace(declaration, bindings + load + (space.includes('write') ? store : ''));
 }

@@ -9,6 +9,8 @@ export interface Launch {
   /** The bindings in use, each with the name of the operand or scratch buffer that it takes. */
   bindings: (Binding & { operand: string })[];
   workgroups: number;
+  /** Folds the workgroups into at least this many rows, which lets a small check reach the folded grid. */
+  gridRows?: number;
 }
 
 /** How to solve one problem: dispatches in order, and the temporary buffers that they share, sized in bytes. */

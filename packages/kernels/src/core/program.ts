@@ -86,7 +86,7 @@ export function writeParams(view: DataView, start: number, { shader, params }: L
 }
 
 /** Folds the workgroups into two dimensions where one cannot hold them; `groupIndex` in grid.wgsl unfolds them. */
-export function dispatch(pass: GPUComputePassEncoder, { workgroups }: Launch): void {
-  const rows = Math.ceil(workgroups / MAX_GRID_SIDE);
+export function dispatch(pass: GPUComputePassEncoder, { workgroups, gridRows = 1 }: Launch): void {
+  const rows = Math.max(gridRows, Math.ceil(workgroups / MAX_GRID_SIDE));
   pass.dispatchWorkgroups(Math.ceil(workgroups / rows), rows);
 }

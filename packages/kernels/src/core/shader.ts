@@ -27,3 +27,9 @@ export function repeat(range: number | unknown[], text: (item: never) => string)
   const items = typeof range === 'number' ? Array.from({ length: range }, (_, index) => index) : range;
   return items.map((item) => text(item as never)).join('');
 }
+
+/** What `#loop` compiles to. Unrolled, its counter is a constant, so the arrays that it indexes stay in registers. */
+export function loop(counter: string, count: number, unrolled: boolean, body: string): string {
+  if (unrolled) return repeat(count, (index) => `{ const ${counter} = ${index}u;\n${body}}\n`);
+  return `for (var ${counter} = 0u; ${counter} < ${count}; ${counter}++) {\n${body}}\n`;
+}

@@ -62,7 +62,7 @@ export const elementwiseSuite: Suite<ElementwiseProblem> = {
     broadcast('identity', [7], 1.5),
     broadcast('add', [2, 0], [2, 0], [2, 1]),
     // Over 65,535 workgroups, as the size is odd and each thread takes one element.
-    broadcast('add', [4097, 4097], [4097, 1], [4097]),
+    { ...broadcast('add', [4097, 4097], [4097, 1], [4097]), huge: true },
     { ...broadcast('mul', [50, 12], [50, 12], [12]), paged: true },
     { ...broadcast('add', [1024, 768], [1024, 768], [768]), benchmark: true },
     { ...broadcast('gelu', [128, 3072], [128, 3072]), benchmark: true },

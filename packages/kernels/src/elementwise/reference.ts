@@ -36,8 +36,8 @@ const BINARY: Record<BinaryOperation, (x: number, y: number) => number> = {
   sub: (x, y) => x - y,
   mul: (x, y) => x * y,
   div: (x, y) => x / y,
-  maximum: Math.max,
-  minimum: Math.min,
+  maximum: (x, y) => Math.max(x, y),
+  minimum: (x, y) => Math.min(x, y),
   equal: (x, y) => Number(x === y),
   bce: (x, y) => y * softplus(-x) + (1 - y) * softplus(x),
 };
@@ -69,6 +69,6 @@ export function elementwiseReference({ operation, shape, inputs }: ElementwisePr
     }
     return operands['abc'[i]][offset];
   });
-  const [a, b = a, c = a] = readers;
-  return { out: tabulate(sizeOf(shape), (index) => apply(a(index), b(index), c(index))) };
+  const [a, b, c] = readers;
+  return { out: tabulate(sizeOf(shape), (index) => apply(a(index), b?.(index), c?.(index))) };
 }

@@ -30,7 +30,7 @@ export const matmulSuite: Suite<MatmulProblem> = {
     sized(1, 4, 50_257, 'linear', linear),
     sized(3, 0, 4, 'writes zeros'),
     sized(0, 4, 4),
-    sized(1, 1, 1, 'batch 65,537', { batch: 65_537 }),
+    { ...sized(1, 1, 1, 'batch 65,537', { batch: 65_537 }), huge: true },
     { ...sized(8, 24, 28, 'paged', linear), paged: true },
     {
       ...sized(1, 768, 4, 'sum beyond f16'),

@@ -41,12 +41,11 @@ fn storePack(index: u32, column: u32, product: Pack) {
 }
 
 fn storeQuad(matrix: u32, row: u32, column: u32, product: vec4f) {
-  if (row >= params.m || column >= params.n) { return; }
   let index = (matrix * params.m + row) * params.n + column;
   #if WIDTH === 4
-  storePack(index / 4, column, product);
+  if ((row < params.m) & (column < params.n)) { storePack(index / 4, column, product); }
   #else
-  for (var i = 0u; i < min(4, params.n - column); i++) { storePack(index + i, column + i, product[i]); }
+  for (var i = 0u; (row < params.m) & (i < 4) & (column + i < params.n); i++) { storePack(index + i, column + i, product[i]); }
   #end
 }
 

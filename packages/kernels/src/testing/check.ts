@@ -1,4 +1,4 @@
-import { planKernel, usableVariants } from '../core/plan.js';
+import { chooseVariant, planKernel, usableVariants } from '../core/plan.js';
 import { targetOf } from '../core/target.js';
 import type { Verdict } from './compare.js';
 import { Random } from './random.js';
@@ -27,12 +27,17 @@ export function checkCase<Problem>(
   const pageBytes = testCase.paged ? 2 ** (Math.ceil(Math.log2(largest)) - 1) : undefined;
 
   async function checkVariant(variant: string): Promise<Verdict> {
-    const trial = await prepareTrial(device, planKernel(kernel, problem, target, variant), inputs, expected, pageBytes);
+    const plan = planKernel(kernel, problem, target, variant);
+    // Most counts do not fill seven rows, so there are surplus workgroups, which must not write.
+    const launches = testCase.huge ? plan.launches : plan.launches.map((launch) => ({ ...launch, gridRows: 7 }));
+    const trial = await prepareTrial(device, { ...plan, launches }, inputs, expected, pageBytes);
     return trial.check().finally(trial.destroy);
   }
 
+  const chosenOnly = testCase.huge && target.adapterClass !== 'hardware';
+  const variants = chosenOnly ? [chooseVariant(kernel, problem, target)] : usableVariants(kernel, problem, target);
   return Promise.all(
-    usableVariants(kernel, problem, target).map(async (variant) => {
+    variants.map(async (variant) => {
       const verdict = await checkVariant(variant).catch((error: Error) => ({ error: 0, fault: error.message }));
       return { kernel: kernel.name, case: testCase.name, variant, ...verdict };
     }),

@@ -14,7 +14,9 @@ export interface Case<Problem> {
   inputs?(random: Random): Inputs;
   /** A case that `deixis bench` times. These are too large for the quick checks. */
   benchmark?: boolean;
-  /** Also runs split into small pages. */
+  /** It has so many workgroups that a software adapter checks only the variant that it would choose. */
+  huge?: boolean;
+  /** It runs split into small pages. */
   paged?: boolean;
 }
 
