@@ -18,7 +18,8 @@ function tileCount({ m, n, batch = 1 }: MatmulProblem, height: number, width: nu
 }
 
 export function chooseMatmul(problem: MatmulProblem, target: Target): string {
-  if (target.adapterClass === 'swiftshader' && target.subgroups && problem.m > 4) return 'subgroup-register-block';
+  if (target.adapterClass === 'swiftshader' && target.subgroups && chooseRegisterBlock(problem, target).down > 1)
+    return 'subgroup-register-block';
   if (target.adapterClass !== 'hardware') return 'register-block';
   if (problem.m <= 8 && problem.k >= 64) return 'few-rows';
   // Larger tiles reuse more, but only pay while there are enough of them, and they are not mostly padding.
@@ -32,27 +33,54 @@ export function chooseSplits(problem: MatmulProblem): number {
   return Math.max(2, Math.min(wanted, Math.floor(problem.k / 64), 64));
 }
 
+const REGISTER_BLOCKS = {
+  swiftshader: {
+    threads: 4,
+    loadA: 4,
+    loadB: 16,
+    compile: 12_000,
+    blocks: [
+      [1, 1],
+      [4, 1],
+      [1, 4],
+      [4, 4],
+      [8, 4],
+    ],
+  },
+  software: {
+    threads: 16,
+    loadA: 1.5,
+    loadB: 6,
+    compile: 0,
+    blocks: [
+      [1, 1],
+      [4, 1],
+      [8, 1],
+      [4, 2],
+      [8, 2],
+    ],
+  },
+};
+
 export interface RegisterBlock {
   threads: number;
   down: number;
   across: number;
 }
 
-/** The block that costs least, counting padding, where loading a 4×4 block costs as much as `load` products of two. */
-export function chooseRegisterBlock({ m, n }: MatmulProblem, target: Target): RegisterBlock {
-  const swiftShader = target.adapterClass === 'swiftshader';
-  const threads = swiftShader ? 4 : 16;
-  const [loadA, loadB] = swiftShader ? [4, 16] : [1.5, 6];
-  let best = { threads, down: 1, across: 1 };
-  let least = Number.POSITIVE_INFINITY;
-  for (const down of [1, 4, 8]) {
-    for (const across of swiftShader ? [1, 4] : [1, 2]) {
-      const workgroups = ceilDiv(m, 4 * down) * ceilDiv(n, 4 * across * threads);
-      const cost = workgroups * (down * across + down * loadA + across * loadB);
-      if (cost < least) [best, least] = [{ threads, down, across }, cost];
-    }
-  }
-  return best;
+/**
+ * The block that costs least, counting padding. The unit is one step's product of two 4×4 blocks. `compile` is the
+ * compile time of one such product, shared among a hundred launches: it keeps small problems on small shaders.
+ */
+export function chooseRegisterBlock({ m, n, k, batch = 1 }: MatmulProblem, target: Target): RegisterBlock {
+  const { threads, loadA, loadB, compile, blocks } =
+    REGISTER_BLOCKS[target.adapterClass === 'swiftshader' ? 'swiftshader' : 'software'];
+  const costOf = ([down, across]: number[]): number => {
+    const steps = batch * ceilDiv(m, 4 * down) * ceilDiv(n, 4 * across * threads) * ceilDiv(k, 4);
+    return steps * (down * across + down * loadA + across * loadB) + compile * down * across;
+  };
+  const [down, across] = blocks.reduce((best, block) => (costOf(block) < costOf(best) ? block : best));
+  return { threads, down, across };
 }
 
 /** For LayerNorm, softmax and cross-entropy. */
@@ -69,7 +97,12 @@ export function chooseReduce({ length, inner }: ReduceProblem, target: Target): 
 
 export function chooseAttention({ queries, headSize }: AttentionProblem, target: Target): string {
   if (target.adapterClass === 'hardware') return queries >= 16 && headSize <= 256 ? 'staged-keys' : 'direct';
-  return target.adapterClass === 'swiftshader' && queries > 8 && headSize <= 128 ? 'query-block' : 'direct';
+  return target.adapterClass === 'swiftshader' && queries > 16 && headSize <= 128 ? 'query-block' : 'direct';
+}
+
+/** A head over 128 would not fit the registers anyway. On SwiftShader, unrolling costs seconds and gains nothing. */
+export function unrollsHeads({ headSize }: AttentionProblem, target: Target): boolean {
+  return headSize <= 128 && target.adapterClass !== 'swiftshader';
 }
 
 export function chooseCopy(transposes: boolean, target: Target): string {

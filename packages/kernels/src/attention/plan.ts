@@ -2,7 +2,7 @@ import { type Kernel, launch, type Plan } from '../core/plan.js';
 import { ceilDiv } from '../core/shape.js';
 import type { Target } from '../core/target.js';
 import * as shaders from '../generated/attention.js';
-import { chooseAttention } from '../selection.js';
+import { chooseAttention, unrollsHeads } from '../selection.js';
 
 /** `out` = softmax(`q` · `k`ᵀ × scale) · `v` for each head. All are [batch, queries or keys, heads × headSize]. */
 export interface AttentionProblem {
@@ -32,7 +32,7 @@ interface Common {
 const THREADS = { hardware: 64, software: 16, swiftshader: 4 };
 
 /** What all three shaders share, where each head needs `threadsPerHead`. */
-function common(problem: AttentionProblem, threads: number, threadsPerHead: number): Common {
+function common(problem: AttentionProblem, target: Target, threads: number, threadsPerHead: number): Common {
   const {
     batch,
     heads,
@@ -45,8 +45,7 @@ function common(problem: AttentionProblem, threads: number, threadsPerHead: numb
     dropout,
   } = problem;
   const keyMask = maskRows !== undefined;
-  // A longer head would not fit the registers anyway, and unrolling it takes long to compile.
-  const unroll = headSize <= 128;
+  const unroll = unrollsHeads(problem, target);
   const maskRepeat = batch / (maskRows ?? 1);
   return {
     options: {
@@ -63,9 +62,9 @@ function common(problem: AttentionProblem, threads: number, threadsPerHead: numb
   };
 }
 
-function planForward(problem: AttentionProblem, threads: number, block: number, staged: number): Plan {
+function planForward(problem: AttentionProblem, target: Target, threads: number, block: number, staged: number): Plan {
   const { queries, keepStatistics = false } = problem;
-  const spec = common(problem, threads, ceilDiv(queries, block));
+  const spec = common(problem, target, threads, ceilDiv(queries, block));
   const options = { ...spec.options, BLOCK: block, STAGED: staged, KEEP_STATISTICS: keepStatistics };
   return {
     launches: [
@@ -85,12 +84,12 @@ export const attentionKernel: Kernel<AttentionProblem> = {
   variants: {
     'staged-keys': {
       supports: (problem) => stagedKeys(problem) > 0,
-      plan: (problem) => planForward(problem, THREADS.hardware, 1, stagedKeys(problem)),
+      plan: (problem, target) => planForward(problem, target, THREADS.hardware, 1, stagedKeys(problem)),
     },
-    direct: { plan: (problem, target) => planForward(problem, THREADS[target.adapterClass], 1, 0) },
+    direct: { plan: (problem, target) => planForward(problem, target, THREADS[target.adapterClass], 1, 0) },
     'query-block': {
       supports: ({ headSize }) => headSize <= 128,
-      plan: (problem, target) => planForward(problem, THREADS[target.adapterClass], 4, 0),
+      plan: (problem, target) => planForward(problem, target, THREADS[target.adapterClass], 4, 0),
     },
   },
 };
@@ -99,8 +98,8 @@ function planBackward(problem: AttentionProblem, target: Target): Plan {
   const threads = THREADS[target.adapterClass];
   return {
     launches: [
-      launch(shaders.backwardQueries, common(problem, threads, problem.queries)),
-      launch(shaders.backwardKeys, common(problem, threads, problem.keys)),
+      launch(shaders.backwardQueries, common(problem, target, threads, problem.queries)),
+      launch(shaders.backwardKeys, common(problem, target, threads, problem.keys)),
     ],
   };
 }
