@@ -1,4 +1,5 @@
-import { createRuntime } from '@deixis/runtime';
+import { BertModel, Weights } from '@deixis/models';
+import { createRuntime, readSafetensors, writeSafetensors } from '@deixis/runtime';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { tinySimmc } from '../fixtures/simmc.js';
 import { encodeJson, memoryFolder, type WritableFolder } from '../folder.js';
@@ -71,6 +72,41 @@ test('never writes over another run or model', async () => {
   const model = memoryFolder(new Map([['config.json', encodeJson({})]]));
   await expect(trainResolver({ runtime, data, out: model, recipe })).rejects.toThrow('already holds config.json');
   await expect(trainResolver({ runtime, data, out, recipe: { ...recipe, steps: 0 } })).rejects.toThrow('recipe: steps');
+});
+
+test("starts from a BERT's lowest layers, trains them, and keeps its embeddings", async () => {
+  const vocabulary = ['[PAD]', '[UNK]', '[CLS]', '[SEP]', '[MASK]', 'jacket', 'the'];
+  const sizes = { hidden_size: 16, num_attention_heads: 1, intermediate_size: 16, num_hidden_layers: 2 };
+  const bert = Weights.random(runtime, { seed: 9, std: 0.5 });
+  new BertModel(bert.at('bert'), { ...sizes, vocab_size: vocabulary.length });
+  const encoder = memoryFolder();
+  await encoder.write('model.safetensors', await writeSafetensors(bert.parameters));
+  await encoder.write('vocab.txt', new TextEncoder().encode(vocabulary.join('\n')));
+  const train = (layers: number, out: WritableFolder) => {
+    const architecture = { ...recipe.architecture, encoder: { ...recipe.architecture.encoder, layers } };
+    return trainResolver({
+      runtime,
+      data,
+      out,
+      encoder,
+      recipe: { ...recipe, encoder: 'bert', architecture, steps: 2 },
+    });
+  };
+
+  const folder = memoryFolder();
+  await train(1, folder);
+  const saved = await readSafetensors(runtime, (await folder.read('model.safetensors')) as Uint8Array);
+  const change = async (name: string) => {
+    const [before, after] = [await bert.parameters.get(`bert.${name}`)?.read(), await saved.tensors.get(name)?.read()];
+    return Math.max(...Array.from(before, (value, at) => Math.abs(value - after[at])));
+  };
+  expect(await change('embeddings.LayerNorm.bias')).toBe(0);
+  expect(await change('encoder.layer.0.output.dense.bias')).toBeGreaterThan(0);
+  expect(await change('encoder.layer.0.output.dense.weight')).toBeLessThan(0.01);
+  expect(saved.tensors.has('encoder.layer.1.output.dense.weight')).toBe(false);
+  await expect(train(3, memoryFolder())).rejects.toThrow('has no tensor "encoder.layer.2.');
+  for (const tensor of saved.tensors.values()) tensor.dispose();
+  bert.dispose();
 });
 
 test('loading names what is wrong with a folder, and leaks nothing', async () => {
