@@ -13,12 +13,6 @@ import { placed, towards } from '../grounding/space.js';
 import type { Lexicon } from '../language/lexicon.js';
 import { splitWords, type Word } from '../language/words.js';
 
-/** A conversation up to the user message to resolve. */
-export interface Turn extends Conversation {
-  /** Earlier messages, or their objects, may be missing. Only training data is ever partial. */
-  partial?: boolean;
-}
-
 /** All that the network reads of one turn. */
 export interface EncodedTurn {
   tokens: number[];
@@ -39,7 +33,7 @@ export interface EncodedObject {
 
 /** The encoder's window, in word pieces. */
 export const MAX_TOKENS = 512;
-export const OBJECT_FEATURES = 156;
+export const OBJECT_FEATURES = 155;
 export const EXCHANGE_FEATURES = 14;
 
 /** FNV-1a. Stored weights depend on it, so it is fixed here. */
@@ -83,7 +77,7 @@ function affinity(narrowing: Narrowing, history: History): (thing: Thing) => num
   };
 }
 
-export function encodeTurn({ objects, messages, partial = false }: Turn, lexicon: Lexicon): EncodedTurn {
+export function encodeTurn({ objects, messages }: Conversation, lexicon: Lexicon): EncodedTurn {
   const last = messages.findLastIndex(({ role }) => role === 'user');
   const words = splitWords(messages[last].content);
   const tokens = [lexicon.frame[0]];
@@ -105,7 +99,7 @@ export function encodeTurn({ objects, messages, partial = false }: Turn, lexicon
     describe: phraseFeatures(narrowing, scene, history),
   }));
   const exchange = exchangeFeatures(history, utterance).map(Number);
-  const shared = [partial, ...exchange, ...turnFeatures(utterance, narrowings, scene, history)];
+  const shared = [...exchange, ...turnFeatures(utterance, narrowings, scene, history)];
   const describe = objectFeatures(utterance, narrowings, scene, history);
   return {
     tokens,

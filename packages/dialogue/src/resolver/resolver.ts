@@ -1,11 +1,11 @@
 import { type Weights, wordPieceTokenizer } from '@deixis/models';
 import { add, cat, mul, type Runtime, reshape, sigmoid } from '@deixis/runtime';
-import { parseConversation } from '../conversation.js';
+import { type Conversation, parseConversation } from '../conversation.js';
 import { Lexicon } from '../language/lexicon.js';
 import { longest, toBatch } from './batch.js';
 import type { Architecture } from './config.js';
 import { type Answer, decide, type RawScores } from './decide.js';
-import { type EncodedTurn, encodeTurn, type Turn } from './encode.js';
+import { type EncodedTurn, encodeTurn } from './encode.js';
 import { objectHeads, ResolverNetwork } from './network.js';
 
 export interface ResolverParts {
@@ -26,7 +26,7 @@ const TURNS_PER_BATCH = 32;
 const OBJECTS_PER_BATCH = 2048;
 
 /** Groups turns of like size, to spare padding. */
-function batches(turns: Turn[]): number[][] {
+function batches(turns: Conversation[]): number[][] {
   const size = (at: number): number => turns[at].objects.length;
   const groups: number[][] = [];
   for (const at of [...turns.keys()].sort((a, b) => size(a) - size(b))) {
@@ -74,7 +74,7 @@ export class Resolver {
   }
 
   /** The raw probabilities for many turns, which must be valid conversations. */
-  async score(turns: Turn[], { signal, onProgress }: ScoreOptions = {}): Promise<RawScores[]> {
+  async score(turns: Conversation[], { signal, onProgress }: ScoreOptions = {}): Promise<RawScores[]> {
     const scores = new Array<RawScores>(turns.length);
     let done = 0;
     for (const group of batches(turns)) {

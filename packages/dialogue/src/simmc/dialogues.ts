@@ -21,8 +21,6 @@ export interface Dialogue {
   id: number;
   /** Shared by the excerpts of one dialogue, so that a split keeps them together. */
   origin: number;
-  /** Part of a dialogue, whose earlier turns may be missing. */
-  excerpt: boolean;
   exchanges: Exchange[];
 }
 
@@ -76,7 +74,6 @@ export async function readDialogues(data: Folder, version: SimmcVersion, split: 
   return parsed.dialogue_data.map(({ dialogue_idx: id, dialogue, scene_ids }) => ({
     id,
     origin: excerpt ? Math.floor(id / 10) : id,
-    excerpt,
     exchanges: dialogue.map((raw, position) => toExchange(raw, position, scene_ids)),
   }));
 }

@@ -1,8 +1,7 @@
 import * as v from 'valibot';
-import type { ObjectId } from '../conversation.js';
+import type { Conversation, ObjectId } from '../conversation.js';
 import { type Folder, validate } from '../folder.js';
 import type { RawScores } from '../resolver/decide.js';
-import type { Turn } from '../resolver/encode.js';
 import type { Resolver, ScoreOptions } from '../resolver/resolver.js';
 import { type Dialogue, dialogueFile, readDialogues, type Split, splits } from './dialogues.js';
 import { type Accuracy, accuracy, type ObjectF1, type Outcome, objectF1 } from './metrics.js';
@@ -60,7 +59,7 @@ const optionsSchema = v.object({
 
 /** Each raw head against its own threshold, with no head gating another. */
 export function predictionOf(
-  { objects }: Turn,
+  { objects }: Conversation,
   raw: RawScores,
   resolver: Resolver,
 ): { ambiguous: boolean; referents: ObjectId[]; candidates: ObjectId[] } {

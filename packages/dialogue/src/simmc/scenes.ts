@@ -1,7 +1,6 @@
 import * as v from 'valibot';
-import type { Message, SceneObject } from '../conversation.js';
+import type { Conversation, Message, SceneObject } from '../conversation.js';
 import { type Folder, readJson } from '../folder.js';
-import type { Turn } from '../resolver/encode.js';
 import { readCatalogue } from './catalogue.js';
 import type { Dialogue } from './dialogues.js';
 
@@ -43,7 +42,7 @@ export async function readScenes(data: Folder, dialogues: Dialogue[], source: De
  * What a system may know when the user speaks at `position`: the current scene, and earlier messages with the
  * assistant's objects. The reply to this turn and every user annotation stay out.
  */
-export function turnAt({ exchanges }: Dialogue, position: number, scenes: Scenes): Turn {
+export function turnAt({ exchanges }: Dialogue, position: number, scenes: Scenes): Conversation {
   const objects = scenes.get(exchanges[position].scene) as SceneObject[];
   const present = new Set(objects.map(({ id }) => id));
   const earlier = exchanges.slice(0, position).flatMap(({ user, reply = '', replyObjects }): Message[] => [

@@ -1,13 +1,12 @@
-import type { ObjectId } from '../conversation.js';
+import type { Conversation, ObjectId } from '../conversation.js';
 import type { Folder } from '../folder.js';
-import type { Turn } from '../resolver/encode.js';
 import { type Dialogue, type Exchange, readDialogues, type Split } from '../simmc/dialogues.js';
 import { readScenes, type Scenes, turnAt } from '../simmc/scenes.js';
 import { weakLabeller } from './weak-labels.js';
 
 /** A turn and its labels. A missing label costs no loss. */
 export interface Example {
-  turn: Turn;
+  turn: Conversation;
   /** SIMMC 2.0's label: the assistant asked for clarification. */
   ambiguous?: boolean;
   referents?: ObjectId[];
@@ -39,10 +38,6 @@ function sourceOf({ referents, ambiguous }: Example, gold: boolean): Source | un
   return referents && 'empty';
 }
 
-function exampleAt(dialogue: Dialogue, position: number, scenes: Scenes): Example {
-  return { turn: { ...turnAt(dialogue, position, scenes), partial: dialogue.excerpt } };
-}
-
 /** The labels of a SIMMC 2.0 turn. `guess` supplies referents where the file has none. */
 function referenceExample(
   dialogue: Dialogue,
@@ -58,16 +53,16 @@ function referenceExample(
   // Every turn with an ambiguity label refers to something.
   const referents = exchange.referents ?? (ambiguous === undefined || guessed?.length ? guessed : undefined);
   const clear = referents && { unclear: false, fits: referents };
-  return { ...exampleAt(dialogue, position, scenes), ambiguous, referents, ...clear };
+  return { turn: turnAt(dialogue, position, scenes), ambiguous, referents, ...clear };
 }
 
 function candidateExamples(dialogue: Dialogue, scenes: Scenes): Example[] {
   return dialogue.exchanges.flatMap(({ candidates }, position) => {
     if (!candidates) return [];
-    const example = exampleAt(dialogue, position, scenes);
+    const turn = turnAt(dialogue, position, scenes);
     // "All items" marks any pronoun, even one whose referent is plain from the turn before.
-    const telling = candidates.length > 1 && candidates.length < example.turn.objects.length;
-    return [{ ...example, candidates, ...(telling && { unclear: true, fits: candidates }) }];
+    const telling = candidates.length > 1 && candidates.length < turn.objects.length;
+    return [{ turn, candidates, ...(telling && { unclear: true, fits: candidates }) }];
   });
 }
 

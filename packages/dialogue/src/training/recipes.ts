@@ -58,7 +58,7 @@ const shipped: Recipe = {
   mixture: { gold: 3, weak: 3, empty: 1.5, ambiguity: 3.5, candidates: 3.5, generated: 4.5 },
   undescribed: 0.05,
   lossWeights: { ambiguous: 2, unclear: 1, referent: 1, candidate: 0.4, fit: 0.5 },
-  learningRates: { encoder: 2e-4, ngrams: 1e-2, rest: 2e-3 },
+  learningRates: { encoder: 2e-4, ngrams: 1e-2, rest: 1.5e-3 },
   warmUp: 0.05,
   weightDecay: 0.05,
   dropout: 0.2,

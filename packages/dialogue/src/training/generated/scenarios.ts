@@ -251,6 +251,9 @@ const scenarios = (
   ] as [Scenario, number][]
 ).flatMap(([scenario, weight]) => Array<Scenario>(weight).fill(scenario));
 
+/** Where the dialogue narrows a phrase, SIMMC's candidates often span the scene, so these must not train that head. */
+const narrowedByDialogue = new Set([describedAfterOffer, pronoun, counted, clarified, refused]);
+
 /** A short conversation about a random scene, labelled by how it was made. */
 export function generateExample(random: Random): Example {
   const scenario = random.pick(scenarios);
@@ -266,7 +269,7 @@ export function generateExample(random: Random): Example {
       exact: true,
       unclear,
       fits,
-      candidates: fits,
+      candidates: narrowedByDialogue.has(scenario) ? undefined : fits,
       referents: unclear ? undefined : fits,
     };
   }
