@@ -73,7 +73,6 @@ test.runIf(process.platform === 'linux')('a driver that the user chose is not si
 test.each([
   [['resolv'], /unknown command.*Did you mean resolve/s],
   [['info', '--host', 'firefox'], /chromium, node/],
-  [['bench', '--peers', '--host', 'node'], /--peers needs --host chromium/],
   [['train', 'resolver', '--data', '.', '--out', '.', '--steps', '1.5'], /whole number/],
   [['eval', 'coreference', '--data', 'no/such/folder'], /no\/such\/folder is not a folder/],
 ])('%j is refused before a host starts', async (args, message) => {

@@ -1,9 +1,8 @@
 import type { AdapterDescription, Runtime } from '@deixis/runtime';
-import { callJobs } from './call-rows.js';
+import { type CallOptions, callJobs } from './call-rows.js';
 import { kernelJobs } from './kernel-rows.js';
 import { type RunOptions, runJobs } from './options.js';
 import type { Row } from './rows.js';
-import type { Peer } from './workloads.js';
 
 export interface BenchReport {
   version: 1;
@@ -13,8 +12,8 @@ export interface BenchReport {
   failed: number;
 }
 
-export async function runBenchmarks(rt: Runtime, options: RunOptions & { peers?: Peer[] } = {}): Promise<BenchReport> {
-  const rows = await runJobs([...kernelJobs(rt), ...callJobs(rt, options.peers ?? [])], options);
+export async function runBenchmarks(rt: Runtime, options: RunOptions & CallOptions = {}): Promise<BenchReport> {
+  const rows = await runJobs([...kernelJobs(rt), ...callJobs(rt, options)], options);
   const faults = rows.flatMap(({ kind, entries }) =>
     entries.filter(({ ours, fault }) => fault && (ours || kind === 'kernel')),
   );

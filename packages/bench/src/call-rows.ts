@@ -3,7 +3,7 @@ import { BertModel, Weights } from '@deixis/models';
 import { matmul, type Runtime } from '@deixis/runtime';
 import type { Job } from './options.js';
 import { type Contender, type Row, race } from './rows.js';
-import { flopsOf, type Peer, type Prepared, type Workload, workloads } from './workloads.js';
+import { flopsOf, type Peer, type Prepared, type Workload, workloads } from './workloads/index.js';
 
 /** Peers are held to agreeing, not to our own accuracy. */
 const PEER_TOLERANCE = 1e-3;
@@ -56,10 +56,24 @@ async function racePeers(rt: Runtime, workload: Workload, peers: Peer[]): Promis
         },
       }),
     );
-  return { kind: 'call', flops: flopsOf(workload), entries: await race(contenders) };
+  return { kind: 'call', flops: flopsOf(workload), entries: await race(contenders, { countOn: rt.device }) };
 }
 
-export function callJobs(rt: Runtime, peers: Peer[]): Job<Row>[] {
+export interface CallOptions {
+  peers?: Peer[];
+  /** Also runs the entries that are predicted to take too long. */
+  full?: boolean;
+}
+
+export const workloadNames = Object.keys(workloads);
+
+/** Deixis's side of a call row, for tuning and profiling. */
+export function prepareWorkload(rt: Runtime, name: string): Promise<Prepared> {
+  const workload = workloads[name]();
+  return (deixisOn(rt)[workload.kind] as (workload: Workload) => Promise<Prepared>)(workload);
+}
+
+export function callJobs(rt: Runtime, { peers = [] }: CallOptions = {}): Job<Row>[] {
   return Object.entries(workloads).map(([name, make]) => ({
     name,
     run: async () => ({ name, ...(await racePeers(rt, make(), peers)) }),

@@ -1,5 +1,6 @@
 import type { Verdict } from '@deixis/kernels/testing';
-import { type Runner, type Timing, timeInterleaved } from './timing.js';
+import { type Counts, countCalls } from './counts.js';
+import { LONG_RUN_MS, type Runner, summarize, type Timing, timeInterleaved, wallTime } from './timing.js';
 
 export interface Entry extends Verdict {
   name: string;
@@ -7,6 +8,10 @@ export interface Entry extends Verdict {
   ours: boolean;
   /** Left out after a fault: a wrong result is never timed. */
   ms?: Timing;
+  /** For one warm run, on a `call` row. */
+  counts?: Counts;
+  /** Why it was not run. It then has neither `ms` nor `fault`. */
+  skipped?: string;
 }
 
 export interface Row {
@@ -21,29 +26,53 @@ export interface Row {
 export interface Contender {
   name: string;
   ours: boolean;
+  /** Leaves it out, for this reason. */
+  skipped?: string;
+  /** A checked first run that takes longer than this is the only sample. */
+  onceAboveMs?: number;
   prepare(): Promise<{ check(): Promise<Verdict>; run: Runner; dispose(): unknown }>;
 }
 
-/** Checks each contender, then times those that are right. */
-export async function race(contenders: Contender[]): Promise<Entry[]> {
+/** Counts a warm run's calls. Returns its time if it was long, when counting is a negligible part of it. */
+async function countWarmRun(entry: Entry, run: Runner, device: GPUDevice): Promise<number | undefined> {
+  const count = (): Promise<number> =>
+    wallTime(async () => {
+      entry.counts = await countCalls(device, () => run(1));
+    });
+  const ms = await count();
+  if (ms > LONG_RUN_MS) return ms;
+  // Pools and caches may still have been filling.
+  await count();
+  return undefined;
+}
+
+/** Checks each contender, then times those that are right. With `countOn`, it also counts their calls to WebGPU. */
+export async function race(contenders: Contender[], { countOn }: { countOn?: GPUDevice } = {}): Promise<Entry[]> {
   const entries: Entry[] = [];
-  const runners = new Map<Entry, Runner>();
+  const timed: { entry: Entry; run: Runner; longRun?: number }[] = [];
   const prepared = [];
   try {
-    for (const { name, ours, prepare } of contenders) {
-      const entry: Entry = { name, ours, error: 0 };
+    for (const { name, ours, skipped, onceAboveMs = Number.POSITIVE_INFINITY, prepare } of contenders) {
+      const entry: Entry = { name, ours, error: 0, ...(skipped && { skipped }) };
       entries.push(entry);
+      if (skipped) continue;
       try {
         const contender = await prepare();
         prepared.push(contender);
-        Object.assign(entry, await contender.check());
-        if (!entry.fault) runners.set(entry, contender.run);
+        const first = await wallTime(async () => Object.assign(entry, await contender.check()));
+        const { run } = contender;
+        if (!entry.fault && first > onceAboveMs) entry.ms = { ...summarize([first]), cold: true };
+        if (entry.fault || entry.ms) await prepared.pop()?.dispose();
+        else timed.push({ entry, run, longRun: countOn && (await countWarmRun(entry, run, countOn)) });
       } catch (error) {
         entry.fault = error instanceof Error ? error.message : String(error);
       }
     }
-    const timings = await timeInterleaved([...runners.values()]);
-    for (const [i, entry] of [...runners.keys()].entries()) entry.ms = timings[i];
+    const timings = await timeInterleaved(
+      timed.map(({ run }) => run),
+      timed.map(({ longRun }) => longRun),
+    );
+    for (const [i, { entry }] of timed.entries()) entry.ms = timings[i];
     return entries;
   } finally {
     for (const { dispose } of prepared) await dispose();

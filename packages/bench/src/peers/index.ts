@@ -1,4 +1,4 @@
-import type { Peer } from '../workloads.js';
+import type { Peer } from '../workloads/index.js';
 import { jaxJs } from './jax-js.js';
 import { onnxRuntime } from './onnxruntime.js';
 import { tfjs } from './tfjs.js';

@@ -1,5 +1,5 @@
 import { defaultDevice, init, jit, numpy as np } from '@jax-js/jax';
-import type { Peer } from '../workloads.js';
+import type { Peer } from '../workloads/index.js';
 
 export const jaxJs: Peer = {
   name: 'jax-js',

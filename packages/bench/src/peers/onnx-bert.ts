@@ -1,4 +1,4 @@
-import type { BertWorkload } from '../workloads.js';
+import type { BertWorkload } from '../workloads/index.js';
 import type { OnnxGraph } from './onnx-graph.js';
 
 const EPSILON = { epsilon: 1e-12 };

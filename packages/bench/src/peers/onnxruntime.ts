@@ -1,5 +1,5 @@
 import * as ort from 'onnxruntime-web/webgpu';
-import type { Peer, Prepared } from '../workloads.js';
+import type { Peer, Prepared } from '../workloads/index.js';
 import { addBert } from './onnx-bert.js';
 import { OnnxGraph } from './onnx-graph.js';
 

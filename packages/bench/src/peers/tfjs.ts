@@ -1,6 +1,6 @@
 import { WebGPUBackend } from '@tensorflow/tfjs-backend-webgpu';
 import * as tf from '@tensorflow/tfjs-core';
-import type { Peer } from '../workloads.js';
+import type { Peer } from '../workloads/index.js';
 
 export const tfjs: Peer = {
   name: 'tfjs',
