@@ -9,7 +9,9 @@ export * from './core/program.js';
 export type { Shader } from './core/shader.js';
 export { MAX_RANK, type Shape, sizeOf, stridesOf } from './core/shape.js';
 export * from './core/target.js';
+export * from './core/tuning.js';
 export * from './cross-entropy/plan.js';
+export * from './decode-attention/plan.js';
 export * from './dropout/plan.js';
 export {
   ACTIVATIONS,
@@ -21,5 +23,8 @@ export * from './elementwise/plan.js';
 export * from './embedding/plan.js';
 export * from './layer-norm/plan.js';
 export * from './matmul/plan.js';
+export * from './pack/format.js';
+export * from './pack/plan.js';
 export * from './reduce/plan.js';
+export * from './sample/plan.js';
 export * from './softmax/plan.js';

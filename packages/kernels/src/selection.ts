@@ -7,6 +7,7 @@ import type { AttentionProblem } from './attention/plan.js';
 import type { RowsProblem } from './common/rows.js';
 import { ceilDiv } from './core/shape.js';
 import type { Target } from './core/target.js';
+import type { DecodeAttentionProblem } from './decode-attention/plan.js';
 import type { MatmulProblem } from './matmul/plan.js';
 import type { ReduceProblem } from './reduce/plan.js';
 
@@ -86,13 +87,13 @@ export function chooseRegisterBlock({ m, n, k, batch = 1 }: MatmulProblem, targe
 /** For LayerNorm, softmax and cross-entropy. */
 export function chooseRows({ rows, columns }: RowsProblem, target: Target): string {
   const alone = target.adapterClass === 'hardware' ? columns <= 16 : columns <= 4096 * Math.min(rows, 4);
-  return alone ? 'thread-per-row' : 'workgroup-per-row';
+  return alone ? 'thread-per-row' : target.subgroups ? 'subgroup-sums' : 'workgroup-per-row';
 }
 
 export function chooseReduce({ length, inner }: ReduceProblem, target: Target): string {
   // Across `inner`, threads of their own already read neighbouring memory.
   const alone = target.adapterClass !== 'hardware' || length <= 64 || inner >= 16;
-  return alone ? 'thread-per-output' : 'workgroup-per-output';
+  return alone ? 'thread-per-output' : target.subgroups ? 'subgroup-sums' : 'workgroup-per-output';
 }
 
 export function chooseAttention({ queries, headSize }: AttentionProblem, target: Target): string {
@@ -107,4 +108,26 @@ export function unrollsHeads({ headSize }: AttentionProblem, target: Target): bo
 
 export function chooseCopy(transposes: boolean, target: Target): string {
   return transposes && target.adapterClass === 'hardware' ? 'tiled-transpose' : 'strided';
+}
+
+export function chooseDecodeAttention(
+  { batch, heads, tokens, headSize }: DecodeAttentionProblem,
+  target: Target,
+): string {
+  const idle = target.adapterClass === 'hardware' && batch * heads * tokens < 32 * BUSY_WORKGROUPS;
+  return idle && headSize <= 2048 ? 'split-keys' : 'thread-per-query';
+}
+
+/** A step has few rows, so a software adapter's workgroups are one SIMD vector each, to reach more of its cores. */
+export function decodeGeometry(
+  { headSize }: DecodeAttentionProblem,
+  { adapterClass }: Target,
+): { threads: number; unroll: boolean } {
+  const threads = { hardware: 64, software: 8, swiftshader: 4 }[adapterClass];
+  return { threads, unroll: headSize <= 128 && adapterClass !== 'swiftshader' };
+}
+
+export function chooseSample({ columns }: RowsProblem, target: Target): string {
+  if (columns <= 16) return 'thread-per-row';
+  return target.adapterClass === 'hardware' ? 'workgroup-per-row' : 'narrow-workgroup';
 }
