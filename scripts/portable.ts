@@ -4,6 +4,7 @@ import { copyFileSync, cpSync, existsSync, mkdirSync, renameSync, rmSync, statSy
 import { dirname, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
+import { bundleDawnPeers, PACKED_PEERS } from '../apps/headless/src/commands/peers.js';
 import { readManifest, root } from './workspaces.js';
 
 const { values } = parseArgs({ options: { out: { type: 'string' }, unpacked: { type: 'boolean' } } });
@@ -48,6 +49,11 @@ const require = __createRequire(import.meta.url), __filename = import.meta.url;`
   add(join(root, 'LICENSE'), 'LICENSE');
 }
 
+async function addPeers(): Promise<void> {
+  writeFileSync(join(folder, 'app', PACKED_PEERS), await bundleDawnPeers());
+  add(join(root, 'node_modules/@jax-js/jax/LICENSE'), 'LICENSE.jax-js');
+}
+
 function addDawn(): void {
   const dawn = 'node_modules/webgpu';
   for (const file of ['package.json', 'index.js', 'LICENSE.md']) add(join(root, dawn, file), join(dawn, file));
@@ -74,6 +80,7 @@ function addNode(): void {
 
 rmSync(folder, { recursive: true, force: true });
 await addCommand();
+await addPeers();
 addDawn();
 addVulkanLoader();
 addNode();

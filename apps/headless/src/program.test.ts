@@ -1,7 +1,7 @@
 import { descriptionSources, evaluationTasks, splits } from '@deixis/dialogue';
 import { expect, test } from 'vitest';
 import bench from '../../../packages/bench/package.json';
-import { peerPackages } from './jobs/peers.js';
+import { peerPackages } from './commands/peers.js';
 import { createProgram } from './program.js';
 
 // The command line repeats these lists so that it starts without loading the libraries.

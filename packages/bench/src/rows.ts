@@ -46,8 +46,15 @@ async function countWarmRun(entry: Entry, run: Runner, device: GPUDevice): Promi
   return undefined;
 }
 
-/** Checks each contender, then times those that are right. With `countOn`, it also counts their calls to WebGPU. */
-export async function race(contenders: Contender[], { countOn }: { countOn?: GPUDevice } = {}): Promise<Entry[]> {
+export interface RaceOptions {
+  /** Any device. With one, each contender's calls to WebGPU are counted. */
+  countOn?: GPUDevice;
+  /** How long to go on sampling, once there are enough samples. */
+  budgetMs?: number;
+}
+
+/** Checks each contender, then times those that are right. */
+export async function race(contenders: Contender[], { countOn, budgetMs }: RaceOptions = {}): Promise<Entry[]> {
   const entries: Entry[] = [];
   const timed: { entry: Entry; run: Runner; longRun?: number }[] = [];
   const prepared = [];
@@ -70,7 +77,7 @@ export async function race(contenders: Contender[], { countOn }: { countOn?: GPU
     }
     const timings = await timeInterleaved(
       timed.map(({ run }) => run),
-      timed.map(({ longRun }) => longRun),
+      { longRuns: timed.map(({ longRun }) => longRun), budgetMs },
     );
     for (const [i, { entry }] of timed.entries()) entry.ms = timings[i];
     return entries;

@@ -49,11 +49,14 @@ export function summarize(samples: number[]): Timing {
  * The runners take turns, so that heat and other load fall on all alike.
  * `longRuns[i]` is a long, warm run that runner `i` has made already, and is its first sample.
  */
-export async function timeInterleaved(runners: Runner[], longRuns: (number | undefined)[] = []): Promise<Timing[]> {
+export async function timeInterleaved(
+  runners: Runner[],
+  { longRuns = [], budgetMs = BUDGET_MS }: { longRuns?: (number | undefined)[]; budgetMs?: number } = {},
+): Promise<Timing[]> {
   const samples = runners.map((_, i): number[] => (longRuns[i] ? [longRuns[i]] : []));
   const repeats: number[] = [];
   for (const [i, run] of runners.entries()) repeats.push(longRuns[i] ? 1 : await calibrate(run));
-  const deadline = performance.now() + BUDGET_MS;
+  const deadline = performance.now() + budgetMs;
   for (let round = 0; round < FEWEST_ROUNDS || (round < MOST_ROUNDS && performance.now() < deadline); round++) {
     for (const [i, run] of runners.entries()) {
       const taken = samples[i];

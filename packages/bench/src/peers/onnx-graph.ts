@@ -8,9 +8,16 @@ import {
   type TensorProtoSchema,
   type ValueInfoProtoSchema,
 } from 'onnx-buf';
+import type { Values } from '../workloads/workload.js';
+
+type Attributes = Record<string, number | number[]>;
 
 /** onnxruntime's own fused operators. */
 const CONTRIB = 'com.microsoft';
+
+function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
+}
 
 function valueInfo(
   name: string,
@@ -28,14 +35,14 @@ export class OnnxGraph {
   private readonly initializers: MessageInitShape<typeof TensorProtoSchema>[] = [];
   private readonly inputs: MessageInitShape<typeof ValueInfoProtoSchema>[] = [];
 
-  input(name: string, shape: readonly number[], type: 'float32' | 'int32'): string {
-    this.inputs.push(valueInfo(name, shape, type === 'int32' ? DataType.INT32 : DataType.FLOAT));
+  input(name: string, { shape, data }: Values): string {
+    this.inputs.push(valueInfo(name, shape, data instanceof Int32Array ? DataType.INT32 : DataType.FLOAT));
     return name;
   }
 
-  weight(values: Float32Array, shape: readonly number[]): string {
+  weight({ shape, data }: Values): string {
     const name = `weight${this.initializers.length}`;
-    this.externalData.push({ path: name, data: new Uint8Array(values.buffer, values.byteOffset, values.byteLength) });
+    this.externalData.push({ path: name, data: bytesOf(data) });
     this.initializers.push({
       name,
       dims: shape.map(BigInt),
@@ -46,17 +53,31 @@ export class OnnxGraph {
     return name;
   }
 
-  /** An operator written as `contrib.Name` is one of onnxruntime's own. Whole attributes are ints, others floats. */
-  node(operator: string, input: string[], attributes: Record<string, number> = {}): string {
-    const name = `node${this.nodes.length}`;
-    const opType = operator.replace('contrib.', '');
-    const attribute = Object.entries(attributes).map(([key, value]) =>
-      Number.isInteger(value)
-        ? { name: key, type: AttributeType.INT, i: BigInt(value) }
-        : { name: key, type: AttributeType.FLOAT, f: value },
-    );
-    this.nodes.push({ name, opType, domain: opType === operator ? '' : CONTRIB, input, output: [name], attribute });
+  /** Stored in the model itself, where shape inference can read it. */
+  constant(data: Float32Array | BigInt64Array, shape: number[]): string {
+    const name = `constant${this.initializers.length}`;
+    const dataType = data instanceof Float32Array ? DataType.FLOAT : DataType.INT64;
+    this.initializers.push({ name, dims: shape.map(BigInt), dataType, rawData: bytesOf(data).slice() });
     return name;
+  }
+
+  node(operator: string, input: string[], attributes: Attributes = {}): string {
+    return this.nodeWithOutputs(1, operator, input, attributes)[0];
+  }
+
+  /** An operator written as `contrib.Name` is one of onnxruntime's own. Whole attributes are ints, others floats. */
+  nodeWithOutputs(outputs: number, operator: string, input: string[], attributes: Attributes): string[] {
+    const name = `node${this.nodes.length}`;
+    const output = Array.from({ length: outputs }, (_, i) => `${name}_${i}`);
+    const opType = operator.replace('contrib.', '');
+    const attribute = Object.entries(attributes).map(([key, value]) => {
+      if (Array.isArray(value)) return { name: key, type: AttributeType.INTS, ints: value.map(BigInt) };
+      return Number.isInteger(value)
+        ? { name: key, type: AttributeType.INT, i: BigInt(value) }
+        : { name: key, type: AttributeType.FLOAT, f: value };
+    });
+    this.nodes.push({ name, opType, domain: opType === operator ? '' : CONTRIB, input, output, attribute });
+    return output;
   }
 
   serialize(output: string, shape: readonly number[]): Uint8Array {

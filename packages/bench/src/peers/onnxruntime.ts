@@ -1,40 +1,86 @@
-import * as ort from 'onnxruntime-web/webgpu';
-import type { Peer, Prepared } from '../workloads/index.js';
-import { addBert } from './onnx-bert.js';
-import { OnnxGraph } from './onnx-graph.js';
+import * as cpu from 'onnxruntime-web/wasm';
+import * as gpu from 'onnxruntime-web/webgpu';
+import { mapValues, type Peer, type Program, type Values } from '../workloads/workload.js';
+import { toOnnx } from './onnx-ops.js';
 
-export function onnxRuntime(provider: 'webgpu' | 'wasm', assetsUrl: string): Peer {
-  async function prepare(
-    graph: OnnxGraph,
-    output: string,
-    shape: number[],
-    feeds: Record<string, ort.Tensor>,
-  ): Promise<Prepared> {
-    ort.env.wasm.wasmPaths = assetsUrl;
-    const session = await ort.InferenceSession.create(graph.serialize(output, shape), {
-      executionProviders: [provider],
-      graphOptimizationLevel: 'all',
-      externalData: graph.externalData,
-    });
-    return {
-      run: async () => (await session.run(feeds))[output].data as Float32Array,
-      dispose: () => session.release(),
-    };
-  }
+async function load(
+  ort: typeof gpu,
+  program: Program,
+  options: gpu.InferenceSession.SessionOptions,
+): Promise<{ session: gpu.InferenceSession; name: string; shape: readonly number[] }> {
+  const { graph, output } = toOnnx(program);
+  const session = await ort.InferenceSession.create(graph.serialize(output.name, output.shape), {
+    graphOptimizationLevel: 'all',
+    externalData: graph.externalData,
+    ...options,
+  });
+  return { session, ...output };
+}
 
+const typeOf = ({ data }: Values): 'int32' | 'float32' => (data instanceof Int32Array ? 'int32' : 'float32');
+
+/** The build without WebGPU, which is the faster one on the CPU, on every core. */
+export function onnxWebAssembly(assetsUrl: string): Peer {
+  Object.assign(cpu.env.wasm, { wasmPaths: assetsUrl, numThreads: navigator.hardwareConcurrency });
   return {
-    name: `onnxruntime-web ${provider === 'wasm' ? 'WebAssembly (CPU)' : 'WebGPU'}`,
-    matmul({ m, k, n, a, b }) {
-      const graph = new OnnxGraph();
-      // With both operands constant, the optimiser would work the product out while loading.
-      const output = graph.node('MatMul', [graph.input('a', [m, k], 'float32'), graph.weight(b, [k, n])]);
-      return prepare(graph, output, [m, n], { a: new ort.Tensor('float32', a, [m, k]) });
+    name: 'onnxruntime-web WebAssembly (CPU)',
+    async prepare(program) {
+      const { session, name } = await load(cpu, program, { executionProviders: ['wasm'] });
+      const feeds = mapValues(program.inputs, (values) => new cpu.Tensor(typeOf(values), values.data, values.shape));
+      return {
+        run: async () => (await session.run(feeds))[name].data as Float32Array,
+        dispose: () => session.release(),
+      };
     },
-    bert(workload) {
-      const { inputIds, config } = workload;
-      const graph = new OnnxGraph();
-      const ids = new ort.Tensor('int32', inputIds, [1, inputIds.length]);
-      return prepare(graph, addBert(graph, workload), [1, inputIds.length, config.hidden_size], { ids });
+  };
+}
+
+/** With graph capture, and its inputs and output in GPU buffers. */
+export function onnxWebGpu(assetsUrl: string): Peer {
+  gpu.env.wasm.wasmPaths = assetsUrl;
+  return {
+    name: 'onnxruntime-web WebGPU',
+    async prepare(program, { once }) {
+      const { session, name, shape } = await load(gpu, program, {
+        executionProviders: [{ name: 'webgpu', validationMode: 'wgpuOnly' }],
+        enableGraphCapture: !once,
+        preferredOutputLocation: 'gpu-buffer',
+      });
+      const device = await gpu.env.webgpu.device;
+      const buffers: GPUBuffer[] = [];
+      function allocate(bytes: number, usage: number): GPUBuffer {
+        const buffer = device.createBuffer({
+          size: 16 * Math.ceil(bytes / 16),
+          usage: usage | GPUBufferUsage.COPY_DST,
+        });
+        buffers.push(buffer);
+        return buffer;
+      }
+      const feeds = mapValues(program.inputs, (values) => {
+        const buffer = allocate(values.data.byteLength, GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC);
+        device.queue.writeBuffer(buffer, 0, values.data as Float32Array<ArrayBuffer>);
+        return gpu.Tensor.fromGpuBuffer(buffer, { dataType: typeOf(values), dims: values.shape });
+      });
+      const bytes = shape.reduce((size, length) => size * length, 4);
+      const staging = allocate(bytes, GPUBufferUsage.MAP_READ);
+      return {
+        async run() {
+          // With an output buffer of ours, a captured graph fails now and then.
+          const output = (await session.run(feeds))[name];
+          const encoder = device.createCommandEncoder();
+          encoder.copyBufferToBuffer(output.gpuBuffer, 0, staging, 0, bytes);
+          device.queue.submit([encoder.finish()]);
+          await staging.mapAsync(GPUMapMode.READ);
+          const result = new Float32Array(staging.getMappedRange().slice(0, bytes));
+          staging.unmap();
+          output.dispose();
+          return result;
+        },
+        async dispose() {
+          await session.release();
+          for (const buffer of buffers) buffer.destroy();
+        },
+      };
     },
   };
 }

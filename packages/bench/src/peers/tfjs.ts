@@ -1,20 +1,99 @@
 import { WebGPUBackend } from '@tensorflow/tfjs-backend-webgpu';
 import * as tf from '@tensorflow/tfjs-core';
-import type { Peer } from '../workloads/index.js';
+import '@tensorflow/tfjs-core/dist/register_all_gradients.js';
+import { type AdamWSettings, mapValues, type Ops, type Peer, type Program } from '../workloads/workload.js';
+
+type Tensors = Record<string, tf.Tensor>;
+
+const ops: Ops<tf.Tensor> = {
+  dense(x, weight, bias) {
+    const rows = tf.reshape(x, [-1, weight.shape[0]]);
+    return tf.reshape(tf.fused.matMul({ a: rows, b: weight, bias }), [...x.shape.slice(0, -1), -1]);
+  },
+  gelu(x, approximate) {
+    const cubic = (): tf.Tensor => tf.mul(x, tf.add(tf.mul(tf.square(x), 0.044715), 1));
+    const gate =
+      approximate === 'tanh' ? tf.tanh(tf.mul(cubic(), Math.sqrt(2 / Math.PI))) : tf.erf(tf.mul(x, Math.SQRT1_2));
+    return tf.mul(tf.mul(x, 0.5), tf.add(gate, 1));
+  },
+  layerNorm(x, { weight, bias, eps, residual }) {
+    const sum = residual ? tf.add(x, residual) : x;
+    const centred = tf.sub(sum, tf.mean(sum, -1, true));
+    const scale = tf.rsqrt(tf.add(tf.mean(tf.square(centred), -1, true), eps));
+    return tf.add(tf.mul(tf.mul(centred, scale), weight), bias);
+  },
+  attention(q, k, v, { heads, causal, past }) {
+    const [batch, length, width] = q.shape;
+    const swap = (x: tf.Tensor): tf.Tensor => tf.transpose(x, [0, 2, 1, 3]);
+    const byHead = (x: tf.Tensor): tf.Tensor => swap(tf.reshape(x, [batch, -1, heads, width / heads]));
+    const [keys, values] = [k, v].map((x, i) => byHead(past ? tf.concat([past[i], x], 1) : x));
+    const scores = tf.matMul(byHead(tf.mul(q, (width / heads) ** -0.5)), keys, false, true);
+    const visible = causal ? tf.add(scores, causalMask(length)) : scores;
+    return tf.reshape(swap(tf.matMul(tf.softmax(visible), values)), q.shape);
+  },
+  embedding: (ids, table) => tf.reshape(tf.gather(table, tf.reshape(ids, [-1])), [...ids.shape, -1]),
+  add: (a, b) => tf.add(a, b),
+  scale: (x, factor) => tf.mul(x, factor),
+  narrow: (x, axis, start, length) => tf.slice(x, [...Array(axis).fill(0), start], [...Array(axis).fill(-1), length]),
+  split: (x, parts) => tf.split(x, parts, -1),
+  concat: (parts, axis) => tf.concat(parts, axis),
+};
+
+/** Kept, as a model would keep it. */
+const causalMasks = new Map<number, tf.Tensor>();
+
+function causalMask(length: number): tf.Tensor {
+  const hidden = (_: unknown, i: number): number => (i % length > Math.floor(i / length) ? -1e9 : 0);
+  const mask =
+    causalMasks.get(length) ?? tf.keep(tf.tensor(Float32Array.from({ length: length ** 2 }, hidden), [length, length]));
+  causalMasks.set(length, mask);
+  return mask;
+}
+
+/** tfjs has Adam only, so the decay is a step of its own. */
+function trainingStep(
+  { forward }: Program,
+  weights: Tensors,
+  inputs: Tensors,
+  { lr, betas, eps, weightDecay }: AdamWSettings,
+): { call(): tf.Tensor; dispose(): void } {
+  const variables = mapValues(weights, (weight) => tf.variable(weight));
+  const list = Object.values(variables);
+  const adam = tf.train.adam(lr, betas[0], betas[1], eps);
+  function loss(): tf.Scalar {
+    const logits = forward(ops, { ...variables, ...inputs });
+    return tf.losses.softmaxCrossEntropy(tf.oneHot(inputs.labels, logits.shape[2] ?? 0), logits);
+  }
+  return {
+    call() {
+      const { value, grads } = adam.computeGradients(loss, list);
+      for (const variable of list) variable.assign(tf.mul(variable, 1 - lr * weightDecay));
+      adam.applyGradients(Object.entries(grads).map(([name, tensor]) => ({ name, tensor })));
+      return value;
+    },
+    dispose: () => [adam.dispose(), tf.dispose(list)],
+  };
+}
 
 export const tfjs: Peer = {
   name: 'tfjs',
-  async matmul({ m, k, n, a, b }) {
+  trains: true,
+  async prepare(program) {
     tf.enableProdMode();
     await tf.setBackend('webgpu');
-    if (!(tf.backend() instanceof WebGPUBackend)) throw new Error('tfjs found no WebGPU');
-    const [left, right] = [tf.tensor2d(a, [m, k]), tf.tensor2d(b, [k, n])];
+    const backend = tf.backend();
+    if (!(backend instanceof WebGPUBackend)) throw new Error('tfjs found no WebGPU');
+    const [weights, inputs] = [program.weights, program.inputs].map((arrays) =>
+      mapValues(arrays, ({ data, shape }) => tf.tensor(data, [...shape])),
+    );
+    const step = program.training && trainingStep(program, weights, inputs, program.training);
+    const tensors = { ...weights, ...inputs };
     return {
-      async run() {
-        const product = tf.matMul(left, right);
-        return (product.data() as Promise<Float32Array>).finally(() => product.dispose());
+      run() {
+        const result = tf.tidy(() => (step ? step.call() : program.forward(ops, tensors)));
+        return (result.data() as Promise<Float32Array>).finally(() => result.dispose());
       },
-      dispose: () => tf.dispose([left, right]),
+      dispose: () => [step?.dispose(), tf.dispose(tensors)],
     };
   },
 };

@@ -1,68 +1,41 @@
-import { Random } from '@deixis/kernels/testing';
-import { BertModel, randomArrays } from '@deixis/models';
+import { type BertSizes, bertWorkload, trainingWorkload } from './bert.js';
+import { attentionWorkload, layerNormWorkload, matmulWorkload } from './kernels.js';
+import { lxmertWorkload } from './lxmert.js';
+import type { Workload } from './workload.js';
 
-export interface MatmulWorkload {
-  kind: 'matmul';
-  m: number;
-  k: number;
-  n: number;
-  a: Float32Array;
-  b: Float32Array;
-}
+export type { Peer, Prepared, Program, Workload } from './workload.js';
 
-/** The sizes of a BERT, under the names of config.json. */
-export type BertSizes = Record<
-  'hidden_size' | 'num_hidden_layers' | 'num_attention_heads' | 'intermediate_size',
-  number
->;
+const BASE = { vocab_size: 30_522, hidden_size: 768, num_attention_heads: 12, intermediate_size: 3072 };
+const BERT_BASE = { ...BASE, num_hidden_layers: 12 };
+const MINILM = { ...BASE, hidden_size: 384, intermediate_size: 1536, num_hidden_layers: 6 };
+const LXMERT = { ...BASE, l_layers: 9, r_layers: 5, x_layers: 5, visual_feat_dim: 2048 };
+const BERT_MINI: BertSizes = {
+  vocab_size: 8192,
+  hidden_size: 256,
+  num_attention_heads: 4,
+  intermediate_size: 1024,
+  num_hidden_layers: 4,
+};
 
-/** One sequence with no padding, from token ids to the last hidden state. */
-export interface BertWorkload {
-  kind: 'bert';
-  config: BertSizes;
-  inputIds: Int32Array;
-  weights: Map<string, { shape: readonly number[]; data: Float32Array }>;
-}
-
-export type Workload = MatmulWorkload | BertWorkload;
-
-/** A workload with its weights, or its operands, already on the GPU. */
-export interface Prepared {
-  /** One call, up to its result on the CPU. */
-  run(): Promise<Float32Array>;
-  dispose(): unknown;
-}
-
-/** A library that runs workloads: Deixis itself, or a rival. */
-export interface Peer {
-  name: string;
-  matmul?(workload: MatmulWorkload): Promise<Prepared>;
-  bert?(workload: BertWorkload): Promise<Prepared>;
-}
-
-function matmulOf(m: number, k: number, n: number): MatmulWorkload {
-  const random = new Random(1);
-  return { kind: 'matmul', m, k, n, a: random.floats(m * k), b: random.floats(k * n) };
-}
-
-function bertOf(config: BertSizes, tokens: number): BertWorkload {
-  const weights = randomArrays((source) => new BertModel(source, config, { pooler: false }), { seed: 1 });
-  return { kind: 'bert', config, inputIds: new Random(1).integers(tokens, 30_000), weights };
-}
-
-export function flopsOf(workload: Workload): number {
-  if (workload.kind === 'matmul') return 2 * workload.m * workload.k * workload.n;
-  const { hidden_size: hidden, intermediate_size: intermediate, num_hidden_layers: layers } = workload.config;
-  const tokens = workload.inputIds.length;
-  return 2 * layers * tokens * hidden * (4 * hidden + 2 * intermediate + 2 * tokens);
-}
-
-const BERT_BASE = { hidden_size: 768, num_hidden_layers: 12, num_attention_heads: 12, intermediate_size: 3072 };
-const MINILM = { hidden_size: 384, num_hidden_layers: 6, num_attention_heads: 12, intermediate_size: 1536 };
-
-/** All weights are seeded and random, so nothing is downloaded. */
+/** Inputs and weights are seeded and random, so nothing is downloaded. */
 export const workloads: Record<string, () => Workload> = {
-  'matmul 128x768x768 call': () => matmulOf(128, 768, 768),
-  'minilm 1x32 call': () => bertOf(MINILM, 32),
-  'bert-base 1x32 call': () => bertOf(BERT_BASE, 32),
+  'matmul 128x768x768 call': () => matmulWorkload(128, 768, 768),
+  'matmul 16x384x1536 call': () => matmulWorkload(16, 384, 1536),
+  'matmul 128x768x3072 call': () => matmulWorkload(128, 768, 3072),
+  'matmul 1x768x3072 call': () => matmulWorkload(1, 768, 3072),
+  'layerNorm 128x384 call': () => layerNormWorkload(128, 384),
+  'layerNorm 1024x768 call': () => layerNormWorkload(1024, 768),
+  'attention 1x12x128x128x64 call': () => attentionWorkload(1, 12, 128, 128, 64),
+  'attention 1x12x512x512x32 call': () => attentionWorkload(1, 12, 512, 512, 32),
+  'minilm 1x16 call': () => bertWorkload(MINILM, 1, 16),
+  'minilm 1x128 call': () => bertWorkload(MINILM, 1, 128),
+  'minilm 1x512 call': () => bertWorkload(MINILM, 1, 512),
+  'minilm 8x128 call': () => bertWorkload(MINILM, 8, 128),
+  'bert-base 1x16 call': () => bertWorkload(BERT_BASE, 1, 16),
+  'bert-base 1x32 call': () => bertWorkload(BERT_BASE, 1, 32),
+  'bert-base 1x128 call': () => bertWorkload(BERT_BASE, 1, 128),
+  'bert-base 1x512 call': () => bertWorkload(BERT_BASE, 1, 512),
+  'bert-base 8x128 call': () => bertWorkload(BERT_BASE, 8, 128),
+  'lxmert 20+36 call': () => lxmertWorkload(LXMERT, 20, 36),
+  'training 8x32 call': () => trainingWorkload(BERT_MINI, 8, 32),
 };
