@@ -47,6 +47,6 @@ export { padBatch, type TextBatch } from './tokenizer/batch.js';
 export type { TokenizerDefinition, TokenSpan } from './tokenizer/definitions.js';
 export { loadTokenizer, wordPieceTokenizer } from './tokenizer/load.js';
 export { type EncodeOptions, type Encoding, type TextInput, Tokenizer } from './tokenizer/tokenizer.js';
-export { type CheckpointOptions, readCheckpoint } from './weights/checkpoint.js';
+export { type CheckpointOptions, readCheckpoint, type WeightOptions } from './weights/checkpoint.js';
 export type { RandomOptions } from './weights/random.js';
 export { randomArrays, type WeightSpec, Weights } from './weights/weights.js';

@@ -6,10 +6,11 @@ import type { TextInputs } from './layers/text-embeddings.js';
 import { fromCheckpoint, readConfig } from './pretrained.js';
 import type { ModelSource, SourceOptions } from './sources/files.js';
 import { openModel } from './sources/open.js';
+import type { WeightOptions } from './weights/checkpoint.js';
 
 export type Head = 'none' | 'sequence-classification' | 'token-classification';
 
-export interface LoadOptions extends SourceOptions {
+export interface LoadOptions extends SourceOptions, WeightOptions {
   /** By default the head that the config names, or none if that one is for pretraining or another task. */
   head?: Head;
 }
@@ -72,7 +73,7 @@ export async function loadModelAs<M extends Model>(
   runtime: Runtime,
   Class: ModelClass<M>,
   source: ModelSource,
-  options: SourceOptions = {},
+  options: SourceOptions & WeightOptions = {},
 ): Promise<M> {
   const files = await openModel(source, options);
   const config = await readConfig(files, options);

@@ -2,7 +2,7 @@ import type { Runtime, Tensor } from '@deixis/runtime';
 import type { ModelConfig } from './architectures/config.js';
 import type { Model } from './architectures/model.js';
 import { type ModelFiles, messageOf, type ReadOptions, readJson } from './sources/files.js';
-import { readCheckpoint } from './weights/checkpoint.js';
+import { readCheckpoint, type WeightOptions } from './weights/checkpoint.js';
 import { Weights } from './weights/weights.js';
 
 /** A checkpoint with a head keeps its encoder under one of these; a bare one does not. */
@@ -28,7 +28,7 @@ export async function fromCheckpoint<M extends Model>(
   runtime: Runtime,
   files: ModelFiles,
   build: (weights: Weights) => M,
-  options: ReadOptions = {},
+  options: ReadOptions & WeightOptions = {},
 ): Promise<M> {
   const explained = <T>(step: () => T): T => {
     try {

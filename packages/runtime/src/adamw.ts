@@ -1,4 +1,5 @@
 import { adamWKernel, copyKernel } from '@deixis/kernels';
+import { partOf } from './gpu/memory.js';
 import { checkOperandShape, checkType } from './ops/checks.js';
 import { cat } from './ops/layout.js';
 import { reduceTo } from './ops/primitives.js';
@@ -33,21 +34,8 @@ function squaredNormOf(gradients: Tensor[]): Tensor {
 
 /** One page as a tensor of its own: the update has too many operands to bind all their pages at once. */
 function pageOf({ runtime, memory }: Tensor, page: number): Tensor {
-  if (memory.blocks.length === 1) return runtime.view(memory, [memory.bytes / 4], 'f32');
   const bytes = Math.min(runtime.pageBytes, memory.bytes - page * runtime.pageBytes);
-  // It shares the whole's failure, and its extra reference keeps it from freeing the page.
-  const part = {
-    bytes,
-    blocks: [memory.blocks[page]],
-    references: 1,
-    get failure(): Error | undefined {
-      return memory.failure;
-    },
-    set failure(error: Error | undefined) {
-      memory.failure = error;
-    },
-  };
-  return runtime.view(part, [bytes / 4], 'f32');
+  return runtime.view(partOf(memory, { bytes, blocks: [memory.blocks[page]] }), [bytes / 4], 'f32');
 }
 
 /** As `torch.optim.AdamW` with `clip_grad_norm_`, but for one step count that all parameters share. */

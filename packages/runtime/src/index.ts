@@ -1,8 +1,9 @@
 /// <reference lib="esnext.disposable" preserve="true" />
-export type { Activation, Shape } from '@deixis/kernels';
+export type { Activation, Shape, TuningTable, WeightFormat } from '@deixis/kernels';
 export * from './adamw.js';
 export * from './autograd.js';
 export type { AdapterDescription } from './gpu/device.js';
+export type { KernelCall } from './gpu/work.js';
 export * from './ops/attention.js';
 export {
   abs,
@@ -32,6 +33,9 @@ export * from './ops/matmul.js';
 export { type LayerNormOptions, layerNorm, logSoftmax, softmax } from './ops/normalization.js';
 export * from './ops/reductions.js';
 export * from './ops/views.js';
+export { adjoin, adjoined, packWeight } from './ops/weights.js';
+export * from './profile.js';
+export * from './replay.js';
 export { createRuntime, Runtime, type RuntimeOptions, type RuntimeStats, type TensorData } from './runtime.js';
 export type { ByteSource } from './safetensors/byte-reader.js';
 export * from './safetensors/read.js';

@@ -1,4 +1,5 @@
 import {
+  chooseVariant,
   elementwiseKernel,
   type Kernel,
   MAX_RANK,
@@ -7,12 +8,16 @@ import {
   type Shape,
   sizeOf,
   type Target,
+  type TuningTable,
   targetOf,
+  tuningKey,
 } from '@deixis/kernels';
 import { type AdapterDescription, describeAdapter, requestDevice } from './gpu/device.js';
 import type { Memory } from './gpu/memory.js';
 import { BufferPool, type Purpose } from './gpu/pool.js';
 import { CommandQueue } from './gpu/queue.js';
+import type { KernelCall } from './gpu/work.js';
+import type { Recorder } from './recording.js';
 import { Scopes } from './scopes.js';
 import type { Tape } from './tape.js';
 import { type DType, Tensor } from './tensor.js';
@@ -26,6 +31,8 @@ export interface RuntimeOptions {
   seed?: number;
   /** Kernel names, each with the variant to use wherever it can solve the problem. */
   variants?: Record<string, string>;
+  /** What `deixis tune` measured on this adapter. */
+  tuning?: TuningTable;
   /** Splits tensors above this power of two, if it is less than the device can bind. */
   pageBytes?: number;
 }
@@ -51,6 +58,11 @@ export class Runtime {
   variants: Record<string, string>;
   /** Set while `valueAndGrad` records. */
   tape?: Tape;
+  /** Set while `replay` records. */
+  recorder?: Recorder;
+  /** Sees each kernel as it is launched. */
+  onLaunch?: (call: KernelCall) => void;
+  private tuning?: TuningTable;
   private readonly pool: BufferPool;
   private readonly scopes = new Scopes();
   private readonly ownsDevice: boolean;
@@ -107,7 +119,9 @@ export class Runtime {
 
   /** Queues a kernel on the tensors that its problem names. */
   launch<Problem>(kernel: Kernel<Problem>, problem: Problem, operands: Record<string, Tensor | undefined>): void {
-    const { launches, scratch = {} } = planKernel(kernel, problem, this.target, this.variants[kernel.name]);
+    const call: KernelCall = { kernel, problem, variant: this.variantFor(kernel, problem) };
+    const { launches, scratch = {} } = planKernel(kernel, problem, this.target, call.variant);
+    this.onLaunch?.(call);
     const memories: Record<string, Memory> = {};
     for (const [name, tensor] of Object.entries(operands)) {
       if (tensor && tensor.runtime !== this)
@@ -121,17 +135,40 @@ export class Runtime {
           if (!memories[operand]) throw new Error(`${kernel.name} needs the operand "${operand}"`);
           return memories[operand];
         });
-        this.queue.dispatch(launch, bound);
+        const work = { call, launch, cached: this.queue.programs.program(launch, bound) };
+        this.recorder?.dispatched(work, bound);
+        this.queue.dispatch(work, bound);
       }
     } finally {
       for (const name in scratch) if (memories[name]) this.release(memories[name]);
     }
   }
 
+  /** A forced variant comes first, then the tuned one, then the selection table's. */
+  variantFor<Problem>(kernel: Kernel<Problem>, problem: Problem): string {
+    const tuned = kernel.choose && this.tuning?.variants[tuningKey(kernel, problem)];
+    // A table from another release may name a variant that is gone.
+    const wanted = this.variants[kernel.name] ?? (tuned && Object.hasOwn(kernel.variants, tuned) ? tuned : undefined);
+    return chooseVariant(kernel, problem, this.target, wanted);
+  }
+
+  /** Uses a table that was measured on this adapter, or with no argument stops using one. */
+  tune(table?: TuningTable): void {
+    if (table !== undefined) {
+      if (table?.version !== 1 || typeof table.variants !== 'object' || !table.variants) {
+        throw new Error(`This is not a tuning table of version 1 (its version is ${JSON.stringify(table?.version)})`);
+      }
+      if (table.adapter !== this.adapter.name)
+        throw new Error(`The tuning table is for "${table.adapter}", not for "${this.adapter.name}"`);
+    }
+    this.tuning = table;
+  }
+
   /** Drops one reference to the memory; the last returns it to the pool. */
   release(memory: Memory): void {
     if (--memory.references > 0 || this.queue.closed) return;
-    for (const block of memory.blocks) this.pool.release(block);
+    if (memory.whole) this.release(memory.whole);
+    else for (const block of memory.blocks) this.pool.release(block);
   }
 
   /** Restarts dropout's random stream. */
@@ -142,6 +179,8 @@ export class Runtime {
 
   /** The seed of the next random mask. The shader scrambles it, so an odd step is enough. */
   nextSeed(): number {
+    if (this.recorder)
+      throw new Error('replay cannot record dropout or sampling: every run would draw the same numbers');
     this.randomState = (this.randomState + 0x9e3779b9) >>> 0;
     return this.randomState;
   }
@@ -187,7 +226,9 @@ export class Runtime {
     for (let start = 0; start === 0 || start < bytes; start += this.pageBytes) {
       blocks.push(this.pool.acquire(Math.min(bytes - start, this.pageBytes), purpose));
     }
-    return { bytes, blocks, references: 0 };
+    const memory = { bytes, blocks, offset: 0, references: 0 };
+    if (purpose === 'result') this.recorder?.allocated(memory);
+    return memory;
   }
 
   private upload<Data extends TensorData>(data: Data, shape: Shape, purpose: Purpose): Tensor<DTypeOf<Data>> {
@@ -221,5 +262,12 @@ export async function createRuntime(options: RuntimeOptions = {}): Promise<Runti
   if (pageBytes !== undefined && !(pageBytes >= 256 && Number.isInteger(Math.log2(pageBytes)))) {
     throw new RangeError(`pageBytes must be a power of two, at least 256; got ${pageBytes}`);
   }
-  return new Runtime(options.device ?? (await requestDevice(options.limits ?? 'adapter')), options);
+  const runtime = new Runtime(options.device ?? (await requestDevice(options.limits ?? 'adapter')), options);
+  try {
+    runtime.tune(options.tuning);
+  } catch (error) {
+    runtime.destroy();
+    throw error;
+  }
+  return runtime;
 }

@@ -2,7 +2,8 @@ import { type Shape, sizeOf } from '@deixis/kernels';
 import type { Memory } from './gpu/memory.js';
 import type { Runtime } from './runtime.js';
 
-export type DType = 'f32' | 'i32';
+/** `f16` and `q8` are for the matrices that `packWeight` makes. */
+export type DType = 'f32' | 'i32' | 'f16' | 'q8';
 export type ArrayOf<Type extends DType> = Type extends 'i32' ? Int32Array<ArrayBuffer> : Float32Array<ArrayBuffer>;
 
 /** Frees tensors that belong to no scope and were dropped without `dispose`. */
@@ -22,7 +23,7 @@ export class Tensor<Type extends DType = DType> {
     readonly runtime: Runtime,
     readonly shape: Shape,
     readonly dtype: Type,
-    private readonly backing: Memory,
+    private backing: Memory,
   ) {
     this.size = sizeOf(shape);
     backing.references++;
@@ -35,6 +36,7 @@ export class Tensor<Type extends DType = DType> {
 
   /** The values as they are at this point of the program. The tensor may be freed before they arrive. */
   async read(): Promise<ArrayOf<Type>> {
+    checkUnpacked('read', this);
     const bytes = await this.runtime.queue.read(this.memory);
     return (this.dtype === 'i32' ? new Int32Array(bytes) : new Float32Array(bytes)) as ArrayOf<Type>;
   }
@@ -60,6 +62,14 @@ export class Tensor<Type extends DType = DType> {
     this.dispose();
   }
 
+  /** Takes other memory that holds the same values. */
+  moveTo(memory: Memory): void {
+    this.runtime.release(this.memory);
+    this.backing = memory;
+    memory.references++;
+    if (forgotten.unregister(this)) forgotten.register(this, [this.runtime, memory], this);
+  }
+
   /** Keeps the values until `unhold`, whatever the owner does. */
   hold(): void {
     this.holds++;
@@ -68,4 +78,9 @@ export class Tensor<Type extends DType = DType> {
   unhold(): void {
     if (--this.holds === 0) this.runtime.release(this.backing);
   }
+}
+
+export function checkUnpacked(operation: string, { dtype }: Tensor): void {
+  if (dtype === 'f16' || dtype === 'q8')
+    throw new TypeError(`${operation} cannot take a weight that is packed as ${dtype}`);
 }

@@ -1,23 +1,24 @@
 // load_NAME and store_NAME move quad d of the vector at start, for each buffer in READS and WRITES.
-#for name in READS
-fn load_${name}(start: u32, d: u32) -> vec4f {
+#for { name, part, from } in READS.map((name) => ({ name, part: 'qkv'.indexOf(name), from: FUSED && name.length === 1 ? 'q' : name }))
+fn load_${name}(starts: vec2u, d: u32) -> vec4f {
+  let start = ${part < 0 ? 'starts.x' : FUSED ? `starts.y + ${part * LENGTH} * params.heads` : 'starts.y'};
   #if Stored === 'vec4f'
-  return ${name}[start + d];
+  return ${from}[start + d];
   #else
   let wanted = 4 * d + vec4u(0, 1, 2, 3);
   let at = start + min(wanted, vec4u(${HEAD_SIZE - 1}));
-  return select(vec4f(), vec4f(${name}[at.x], ${name}[at.y], ${name}[at.z], ${name}[at.w]), wanted < vec4u(${HEAD_SIZE}));
+  return select(vec4f(), vec4f(${from}[at.x], ${from}[at.y], ${from}[at.z], ${from}[at.w]), wanted < vec4u(${HEAD_SIZE}));
   #end
 }
 #end
 
 #for name in WRITES
-fn store_${name}(start: u32, d: u32, quad: vec4f) {
+fn store_${name}(starts: vec2u, d: u32, quad: vec4f) {
   #if Stored === 'vec4f'
-  ${name}[start + d] = quad;
+  ${name}[starts.x + d] = quad;
   #else
   #for i in 4
-  if (4 * d + ${i} < ${HEAD_SIZE}) { ${name}[start + 4 * d + ${i}] = quad[${i}]; }
+  if (4 * d + ${i} < ${HEAD_SIZE}) { ${name}[starts.x + 4 * d + ${i}] = quad[${i}]; }
   #end
   #end
 }

@@ -12,7 +12,7 @@ function sized(sizes: number[], note = '', rest: Partial<AttentionProblem> = {})
 const cases: Case<AttentionProblem>[] = [
   sized([1, 1, 1, 2, 1]),
   sized([2, 3, 33, 65, 7], 'cross, masked', { maskRows: 2, keepStatistics: true }),
-  sized([1, 2, 70, 70, 32], 'causal', { causal: true }),
+  sized([2, 2, 70, 70, 32], 'causal, fused', { causal: true, fused: true }),
   sized([4, 1, 5, 9, 12], 'dropout, shared masks', { maskRows: 2, scale: 0.7, dropout: { p: 0.25, seed: 5 } }),
   sized([1, 1, 3, 6, 132], 'wide head'),
   sized([2, 2, 3, 0, 4], 'no keys'),
@@ -32,10 +32,12 @@ export const attentionSuite: Suite<AttentionProblem> = {
   kernel: attentionKernel,
   reference: attentionReference,
   flops: ({ batch, heads, queries, keys, headSize }) => 4 * batch * heads * queries * keys * headSize,
-  inputs: ({ batch, heads, queries, keys, headSize, maskRows }, random) => ({
-    q: random.floats(batch * queries * heads * headSize, 2),
-    k: random.floats(batch * keys * heads * headSize, 2),
-    v: random.floats(batch * keys * heads * headSize),
+  inputs: ({ batch, heads, queries, keys, headSize, maskRows, fused }, random) => ({
+    q: random.floats(batch * queries * heads * headSize * (fused ? 3 : 1), 2),
+    ...(!fused && {
+      k: random.floats(batch * keys * heads * headSize, 2),
+      v: random.floats(batch * keys * heads * headSize),
+    }),
     ...(maskRows && { keyMask: random.integers(maskRows * keys, 3) }),
   }),
   cases: [

@@ -23,7 +23,7 @@ var<workgroup> staged_v: array<vec4f, ${STAGED * QUADS}>;
 fn block_${name}(starts: vec4u, d: u32) -> mat4x4f {
   return mat4x4f(
     #for j in 4
-    ${STAGED ? `staged_${name}[starts[${j}] + d]` : `load_${name}(starts[${j}], d)`},
+    ${STAGED ? `staged_${name}[starts[${j}] + d]` : `load_${name}(vec2u(starts[${j}]), d)`},
     #end
   );
 }
@@ -61,7 +61,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     }
     let starts = keys % ${STAGED} * ${QUADS};
     #else
-    let starts = vec4u(keyStart(work, keys.x), keyStart(work, keys.y), keyStart(work, keys.z), keyStart(work, keys.w));
+    let starts = vec4u(keyStart(work, keys.x).y, keyStart(work, keys.y).y, keyStart(work, keys.z).y, keyStart(work, keys.w).y);
     #end
     let present = vec4(isPresent(work, keys.x), isPresent(work, keys.y), isPresent(work, keys.z), isPresent(work, keys.w));
     if (any(present)) {

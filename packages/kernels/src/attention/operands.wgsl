@@ -1,5 +1,6 @@
 // q is [batch, queries, heads × HEAD_SIZE], and k and v [batch, keys, heads × HEAD_SIZE]: the layout that the
 // projections write, so nothing is transposed. A head's vector is held as QUADS vec4s, padded with zeros.
+// With FUSED, q holds all three, side by side in each token's row.
 #include "../common/grid.wgsl"
 #include "../common/random.wgsl"
 #option HEAD_SIZE = 64
@@ -7,6 +8,7 @@
 #option MASK = false
 #option CAUSAL = false
 #option DROPOUT = false
+#option FUSED = false
 #option UNROLL = true
 #let QUADS = Math.ceil(HEAD_SIZE / 4)
 #let Stored = HEAD_SIZE % 4 === 0 ? 'vec4f' : 'f32'
@@ -45,14 +47,14 @@ fn workOf(grid: Grid, length: u32, perGroup: u32) -> Work {
   return Work(head / params.heads, head % params.heads, groupIndex(grid) % groups * perGroup);
 }
 
-// Where a head's vector starts. Past the end they repeat the last one.
-fn queryStart(work: Work, query: u32) -> u32 {
-  return ((work.matrix * params.queries + min(query, params.queries - 1)) * params.heads + work.head) * ${LENGTH};
+// Where a head's vector starts: x in a result or a gradient, y in q, k and v. Past the end they repeat the last one.
+fn startOf(work: Work, token: u32, tokens: u32) -> vec2u {
+  let row = work.matrix * tokens + min(token, tokens - 1);
+  return (row * params.heads * vec2u(1, ${FUSED ? 3 : 1}) + work.head) * ${LENGTH};
 }
 
-fn keyStart(work: Work, key: u32) -> u32 {
-  return ((work.matrix * params.keys + min(key, params.keys - 1)) * params.heads + work.head) * ${LENGTH};
-}
+fn queryStart(work: Work, query: u32) -> vec2u { return startOf(work, query, params.queries); }
+fn keyStart(work: Work, key: u32) -> vec2u { return startOf(work, key, params.keys); }
 
 // The query's row in the [batch, heads, queries, keys] matrix of probabilities, which is never stored.
 fn scoreRow(work: Work, query: u32) -> u32 {

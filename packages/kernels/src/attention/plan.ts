@@ -15,6 +15,8 @@ export interface AttentionProblem {
   scale?: number;
   /** The rows of `keyMask` [maskRows, keys], a divisor of `batch`; 0 hides a key. Left out if there is no mask. */
   maskRows?: number;
+  /** `q` is [batch, queries, 3 × heads × headSize], with the keys and values after the queries; there is no `k` or `v`. */
+  fused?: boolean;
   /** Query i sees keys 0 to i. */
   causal?: boolean;
   dropout?: { p: number; seed: number };
@@ -23,9 +25,17 @@ export interface AttentionProblem {
 }
 
 interface Common {
-  options: { HEAD_SIZE: number; THREADS: number; MASK: boolean; CAUSAL: boolean; DROPOUT: boolean; UNROLL: boolean };
+  options: {
+    HEAD_SIZE: number;
+    THREADS: number;
+    MASK: boolean;
+    CAUSAL: boolean;
+    DROPOUT: boolean;
+    UNROLL: boolean;
+    FUSED: boolean;
+  };
   params: Record<'batch' | 'heads' | 'queries' | 'keys' | 'maskRepeat' | 'scale' | 'dropout' | 'seed', number>;
-  operands: { keyMask: boolean };
+  operands: { keyMask: boolean; k: boolean; v: boolean };
   workgroups: number;
 }
 
@@ -42,6 +52,7 @@ function common(problem: AttentionProblem, target: Target, threads: number, thre
     scale = headSize ** -0.5,
     maskRows,
     causal = false,
+    fused = false,
     dropout,
   } = problem;
   const keyMask = maskRows !== undefined;
@@ -55,9 +66,10 @@ function common(problem: AttentionProblem, target: Target, threads: number, thre
       CAUSAL: causal,
       DROPOUT: dropout !== undefined,
       UNROLL: unroll,
+      FUSED: fused,
     },
     params: { batch, heads, queries, keys, maskRepeat, scale, dropout: dropout?.p ?? 0, seed: dropout?.seed ?? 0 },
-    operands: { keyMask },
+    operands: { keyMask, k: !fused, v: !fused },
     workgroups: batch * heads * ceilDiv(threadsPerHead, threads),
   };
 }

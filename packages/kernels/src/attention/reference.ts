@@ -19,6 +19,14 @@ function scaleOf({ scale, headSize }: AttentionProblem): number {
   return scale ?? 1 / Math.sqrt(headSize);
 }
 
+function separated({ fused, heads, headSize }: AttentionProblem, inputs: Values): Values {
+  if (!fused) return inputs;
+  const [q, k, v] = [0, 1, 2].map((part) =>
+    Float64Array.from(inputs.q).filter((_, i) => Math.floor(i / (heads * headSize)) % 3 === part),
+  );
+  return { ...inputs, q, k, v };
+}
+
 function* rowsOf(problem: AttentionProblem, { q, k, keyMask }: Values): Generator<Row> {
   const { batch, heads, queries, keys, headSize, maskRows, causal, dropout } = problem;
   for (let index = 0; index < batch * heads * queries; index++) {
@@ -43,7 +51,8 @@ function* rowsOf(problem: AttentionProblem, { q, k, keyMask }: Values): Generato
   }
 }
 
-export function attentionReference(problem: AttentionProblem, inputs: Values): Outputs {
+export function attentionReference(problem: AttentionProblem, given: Values): Outputs {
+  const inputs = separated(problem, given);
   const { batch, heads, queries, keys, headSize } = problem;
   const out = new Float64Array(inputs.q.length);
   const statistics = new Float64Array(batch * heads * queries * 4);
@@ -59,7 +68,8 @@ export function attentionReference(problem: AttentionProblem, inputs: Values): O
   return problem.keepStatistics ? { out, statistics } : { out };
 }
 
-export function attentionBackwardReference(problem: AttentionProblem, inputs: Values): Outputs {
+export function attentionBackwardReference(problem: AttentionProblem, given: Values): Outputs {
+  const inputs = separated(problem, given);
   const { q, k, v, gradOut } = inputs;
   const [gradQ, gradK, gradV] = [q, k, v].map(({ length }) => new Float64Array(length));
   for (const { queryStart, keyStarts, probabilities, kept } of rowsOf(problem, inputs)) {

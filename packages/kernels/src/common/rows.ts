@@ -9,7 +9,7 @@ export interface RowsProblem {
 
 /** What a shader built on rows.wgsl needs from its launch. */
 export interface RowsLayout {
-  options: { WIDTH: number; THREADS: number; LANES: number };
+  options: { WIDTH: number; THREADS: number; LANES: number; SUBGROUPS?: boolean };
   params: { rows: number; packs: number };
   workgroups: number;
 }
@@ -23,22 +23,30 @@ export function threadPerRow({ rows, columns }: RowsProblem, target: Target, wid
   };
 }
 
-export function workgroupPerRow({ rows, columns }: RowsProblem, width = packWidth(columns)): RowsLayout {
+export function workgroupPerRow(
+  { rows, columns }: RowsProblem,
+  subgroups: boolean,
+  width = packWidth(columns),
+): RowsLayout {
   const packs = columns / width;
   const lanes = packs > 512 ? 256 : packs > 4 ? 64 : 4;
   return {
-    options: { WIDTH: width, THREADS: lanes, LANES: lanes },
+    options: { WIDTH: width, THREADS: lanes, LANES: lanes, SUBGROUPS: subgroups },
     params: { rows, packs },
     workgroups: rows,
   };
 }
 
-/** The two variants that every row kernel has. */
+/** The variants that every row kernel has. */
 export function rowVariants<Problem extends RowsProblem>(
   plan: (problem: Problem, layout: RowsLayout) => Plan,
 ): Record<string, Variant<Problem>> {
   return {
-    'workgroup-per-row': { plan: (problem) => plan(problem, workgroupPerRow(problem)) },
+    'workgroup-per-row': { plan: (problem) => plan(problem, workgroupPerRow(problem, false)) },
+    'subgroup-sums': {
+      supports: (_, target) => target.subgroups,
+      plan: (problem) => plan(problem, workgroupPerRow(problem, true)),
+    },
     'thread-per-row': { plan: (problem, target) => plan(problem, threadPerRow(problem, target)) },
   };
 }

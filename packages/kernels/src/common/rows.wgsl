@@ -1,5 +1,10 @@
 // For kernels that reduce along rows. A workgroup is either THREADS rows with one thread each (LANES = 1),
 // or one row whose LANES threads combine their parts in workgroup memory, always in the same order.
+// With SUBGROUPS they combine within each subgroup first, whatever its size, which leaves two barriers.
+#option SUBGROUPS = false
+#if SUBGROUPS
+enable subgroups;
+#end
 #include "grid.wgsl"
 #include "pack.wgsl"
 #option THREADS = 64
@@ -19,6 +24,15 @@ fn rowIndex(grid: Grid, thread: u32) -> u32 { return groupIndex(grid); }
 #for name in ['rowSum', 'rowMax']
 fn ${name}(part: vec4f, lane: u32) -> vec4f {
   workgroupBarrier();
+  #if SUBGROUPS
+  let size = subgroupAdd(1u);
+  let combined = ${name === 'rowSum' ? 'subgroupAdd' : 'subgroupMax'}(part);
+  if (subgroupElect()) { parts[lane / size] = combined; }
+  workgroupBarrier();
+  var total = parts[0];
+  for (var i = 1u; i < LANES / size; i++) { total = ${name === 'rowSum' ? 'total + parts[i]' : 'max(total, parts[i])'}; }
+  return total;
+  #else
   parts[lane] = part;
   for (var half = LANES / 2; half > 0; half /= 2) {
     workgroupBarrier();
@@ -32,6 +46,7 @@ fn ${name}(part: vec4f, lane: u32) -> vec4f {
   }
   workgroupBarrier();
   return parts[0];
+  #end
 }
 #end
 #end

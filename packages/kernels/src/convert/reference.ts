@@ -2,7 +2,7 @@ import { type Inputs, type Outputs, tabulate } from '../testing/suite.js';
 import type { ConvertProblem } from './plan.js';
 
 /** An IEEE 754 number of 16 bits, `fractionBits` of them after the point. */
-function decode(bits: number, fractionBits: number): number {
+export function decodeFloat(bits: number, fractionBits: number): number {
   const sign = bits >> 15 ? -1 : 1;
   const [exponent, fraction] = [(bits & 0x7fff) >> fractionBits, (bits % 2 ** fractionBits) / 2 ** fractionBits];
   const bias = 2 ** (14 - fractionBits) - 1;
@@ -15,5 +15,5 @@ export function convertReference({ from, size, columns = size }: ConvertProblem,
   if (from === 'i32') return { out: Float64Array.from(x) };
   const [bytes, halves] = [new Int8Array(x.buffer), new Uint16Array(x.buffer)];
   if (from === 'q8') return { out: tabulate(size, (i) => bytes[i] * scales[Math.floor(i / columns)]) };
-  return { out: tabulate(size, (i) => decode(halves[i], from === 'f16' ? 10 : 7)) };
+  return { out: tabulate(size, (i) => decodeFloat(halves[i], from === 'f16' ? 10 : 7)) };
 }

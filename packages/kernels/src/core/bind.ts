@@ -37,7 +37,9 @@ export async function bindPlan(
   }
   const groups = launches.map((launch, i) => {
     writeParams(values, i * PARAMS_BYTES, launch);
-    const buffers = launch.bindings.map(({ operand }) => [owned[operand] ?? operands[operand]].flat());
+    const buffers = launch.bindings.map(({ operand }) =>
+      [owned[operand] ?? operands[operand]].flat().map((buffer) => ({ buffer })),
+    );
     return createBindGroup(device, programs[i], launch, buffers, params);
   });
   device.queue.writeBuffer(params, 0, values.buffer);

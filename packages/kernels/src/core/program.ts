@@ -8,7 +8,7 @@ const MAX_GRID_SIDE = 65_535;
 const COMPUTE_STAGE = 4;
 
 /** The buffers of each of a launch's bindings, in order: one, or several pages. */
-export type LaunchBuffers = readonly (readonly GPUBuffer[])[];
+export type LaunchBuffers = readonly (readonly GPUBufferBinding[])[];
 
 /** A launch's shader, specialised and compiled. */
 export interface Program {
@@ -67,9 +67,7 @@ export function createBindGroup(
   params: GPUBuffer,
 ): GPUBindGroup {
   const entries = launch.bindings.flatMap(({ binding }, i) =>
-    buffers[i].map(
-      (buffer, page): GPUBindGroupEntry => ({ binding: pageBinding(binding, page), resource: { buffer } }),
-    ),
+    buffers[i].map((resource, page): GPUBindGroupEntry => ({ binding: pageBinding(binding, page), resource })),
   );
   entries.push({ binding: 0, resource: { buffer: params, size: PARAMS_BYTES } });
   return device.createBindGroup({ layout, entries });

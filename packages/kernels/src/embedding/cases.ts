@@ -1,3 +1,4 @@
+import { packValues } from '../pack/reference.js';
 import type { Case, Suite } from '../testing/suite.js';
 import { type EmbeddingProblem, embeddingBackwardKernel, embeddingKernel } from './plan.js';
 import { embeddingBackwardReference, embeddingReference } from './reference.js';
@@ -21,11 +22,17 @@ export const embeddingSuite: Suite<EmbeddingProblem> = {
   kernel: embeddingKernel,
   reference: embeddingReference,
   bytes: ({ tokens, columns }) => 4 * tokens * (2 * columns + 1),
-  inputs: ({ tokens, rows, columns }, random) => ({
+  inputs: ({ tokens, rows, columns, format = 'f32' }, random) => ({
     ids: random.integers(tokens, rows),
-    table: random.floats(rows * columns),
+    table: packValues(random.floats(rows * columns), format, columns),
   }),
-  cases,
+  cases: [
+    ...cases,
+    ...(['f16', 'q8'] as const).map((format) => ({
+      name: format,
+      problem: { tokens: 9, rows: 5, columns: 12, format },
+    })),
+  ],
 };
 
 export const embeddingBackwardSuite: Suite<EmbeddingProblem> = {

@@ -4,12 +4,15 @@ import { ceilDiv, packWidth } from '../core/shape.js';
 import type { Target } from '../core/target.js';
 import { elementwiseKernel } from '../elementwise/plan.js';
 import * as shaders from '../generated/embedding.js';
+import type { WeightFormat } from '../pack/format.js';
 
 /** `out` [tokens, columns] holds the rows of `table` [rows, columns] that `ids` [tokens] names. */
 export interface EmbeddingProblem {
   tokens: number;
   rows: number;
   columns: number;
+  /** How `table` is stored. */
+  format?: WeightFormat;
   /** This row gets no gradient. */
   paddingRow?: number;
 }
@@ -26,9 +29,16 @@ function tokenLayout({ tokens, rows, columns, paddingRow = -1 }: EmbeddingProble
   return { options, params: { tokens, rows, packsPerRow: columns / width, paddingRow }, workgroups };
 }
 
+function planGather(problem: EmbeddingProblem): Plan {
+  const layout = tokenLayout(problem);
+  return {
+    launches: [launch(shaders.gather, { ...layout, options: { ...layout.options, FORMAT: problem.format ?? 'f32' } })],
+  };
+}
+
 export const embeddingKernel: Kernel<EmbeddingProblem> = {
   name: 'embedding',
-  variants: { gather: { plan: (problem) => ({ launches: [launch(shaders.gather, tokenLayout(problem))] }) } },
+  variants: { gather: { plan: planGather } },
 };
 
 function planSortedScatter(problem: EmbeddingProblem, target: Target): Plan {

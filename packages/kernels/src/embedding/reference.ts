@@ -1,7 +1,12 @@
+import { unpackValues } from '../pack/reference.js';
 import { type Outputs, tabulate, type Values } from '../testing/suite.js';
 import type { EmbeddingProblem } from './plan.js';
 
-export function embeddingReference({ tokens, columns }: EmbeddingProblem, { ids, table }: Values): Outputs {
+export function embeddingReference(
+  { tokens, columns, format = 'f32' }: EmbeddingProblem,
+  { ids, table: stored }: Values,
+): Outputs {
+  const table = unpackValues(stored, format, columns);
   return {
     out: tabulate(tokens * columns, (i) => table[ids[Math.floor(i / columns)] * columns + (i % columns)] ?? Number.NaN),
   };

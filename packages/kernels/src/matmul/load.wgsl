@@ -6,13 +6,24 @@
 #option WIDTH_A = 4
 #option WIDTH_B = 4
 #option RAGGED_K = false
+#let MATRIX = 'b'
+#include "../pack/unpack.wgsl"
 
 @group(0) @binding(1) var<storage> a: array<${WIDTH_A === 4 ? 'vec4f' : 'f32'}>;
-@group(0) @binding(2) var<storage> b: array<${WIDTH_B === 4 ? 'vec4f' : 'f32'}>;
+@group(0) @binding(2) var<storage> b: array<${FORMAT !== 'f32' ? Packed : WIDTH_B === 4 ? 'vec4f' : 'f32'}>;
 
 #for { name, width } in [{ name: 'a', width: WIDTH_A }, { name: 'b', width: WIDTH_B }]
 fn stored_${name}(start: u32, rows: u32, columns: u32, row: u32, column: u32) -> mat4x4f {
-  let starts = start + min(row + vec4u(0, 1, 2, 3), vec4u(rows - 1)) * columns;
+  let lines = min(row + vec4u(0, 1, 2, 3), vec4u(rows - 1));
+  #if name === 'b' && FORMAT !== 'f32'
+  let quads = columns / 4;
+  return mat4x4f(
+    #for r in 4
+    unpackQuad(lines[${r}], min(column / 4, quads - 1), quads),
+    #end
+  );
+  #else
+  let starts = start + lines * columns;
   #if width === 4
   let at = (starts + min(column, columns - 4)) >> vec4u(2);
   return mat4x4f(${name}[at.x], ${name}[at.y], ${name}[at.z], ${name}[at.w]);
@@ -23,6 +34,7 @@ fn stored_${name}(start: u32, rows: u32, columns: u32, row: u32, column: u32) ->
     ${name}[starts[${r}] + at.x], ${name}[starts[${r}] + at.y], ${name}[starts[${r}] + at.z], ${name}[starts[${r}] + at.w],
     #end
   );
+  #end
   #end
 }
 #end

@@ -3,6 +3,7 @@ import { ceilDiv, packWidth } from '../core/shape.js';
 import type { Target } from '../core/target.js';
 import { type Activation, wgslName } from '../elementwise/operations.js';
 import * as shaders from '../generated/matmul.js';
+import type { WeightFormat } from '../pack/format.js';
 import { chooseMatmul, chooseRegisterBlock, chooseSplits } from '../selection.js';
 
 /** `out` [batch, m, n] = activation(`a` [batch, m, k] · `b` [batch, k, n] + `bias` [n]) + `residual` [batch, m, n]. */
@@ -17,6 +18,8 @@ export interface MatmulProblem {
   /** One matrix serves the whole batch. */
   sharedA?: boolean;
   sharedB?: boolean;
+  /** How `b` is stored. Other than as `f32`, it is one matrix for the whole batch. */
+  formatB?: WeightFormat;
   bias?: boolean;
   activation?: Activation;
   residual?: boolean;
@@ -45,6 +48,7 @@ function common(problem: MatmulProblem, height: number, width: number, depth: nu
       TRANSPOSE_B: transposeB,
       WIDTH_A: packWidth(transposeA ? m : k),
       WIDTH_B: packWidth(transposeB ? k : n),
+      FORMAT: problem.formatB ?? 'f32',
       RAGGED_K: k % depth !== 0,
       WIDTH: packWidth(n),
       BIAS: bias,

@@ -17,7 +17,7 @@ export interface ReduceProblem {
 }
 
 /** A long reduction is cut into runs and then reduced again, which spreads the work and keeps rounding errors small. */
-function planReduce(problem: ReduceProblem, target: Target, cooperative: boolean): Plan {
+function planReduce(problem: ReduceProblem, target: Target, cooperative: boolean, subgroups = false): Plan {
   const { operation, outer, inner, scale = 1 } = problem;
   const plan: Required<Plan> = { launches: [], scratch: {} };
   const longestRun = cooperative ? 4096 : target.adapterClass === 'hardware' ? 64 : 256;
@@ -30,7 +30,9 @@ function planReduce(problem: ReduceProblem, target: Target, cooperative: boolean
     if (chunks > 1) plan.scratch[out] = 4 * outer * chunks * inner;
 
     const runs = { rows: outer * chunks * packed.inner, columns: ceilDiv(packed.length, chunks) * width };
-    const { options, workgroups } = cooperative ? workgroupPerRow(runs, width) : threadPerRow(runs, target, width);
+    const { options, workgroups } = cooperative
+      ? workgroupPerRow(runs, subgroups, width)
+      : threadPerRow(runs, target, width);
     plan.launches.push(
       launch(shaders.reduce, {
         options: { ...options, MAXIMUM: operation === 'max', FACTOR: factor, FOLD: fold },
@@ -49,6 +51,10 @@ export const reduceKernel: Kernel<ReduceProblem> = {
   choose: chooseReduce,
   variants: {
     'workgroup-per-output': { plan: (problem, target) => planReduce(problem, target, true) },
+    'subgroup-sums': {
+      supports: (_, target) => target.subgroups,
+      plan: (problem, target) => planReduce(problem, target, true, true),
+    },
     'thread-per-output': { plan: (problem, target) => planReduce(problem, target, false) },
   },
 };

@@ -1,4 +1,4 @@
-import { attention, type Tensor } from '@deixis/runtime';
+import { adjoined, attention, linear, selfAttention, type Tensor } from '@deixis/runtime';
 import type { Weights } from '../weights/weights.js';
 import { type Activation, drop, type ForwardOptions, LayerNorm, Linear } from './basic.js';
 
@@ -41,9 +41,8 @@ class Output {
 
 /** Multi-head attention, then residual and norm. LXMERT's cross-attention keeps its projections under `att`. */
 export class AttentionBlock {
-  private readonly query: Linear;
-  private readonly key: Linear;
-  private readonly value: Linear;
+  /** Of the queries, the keys and the values. */
+  private readonly projections: Linear[];
   private readonly output: Output;
 
   constructor(
@@ -52,23 +51,33 @@ export class AttentionBlock {
     projections: 'self' | 'att' = 'self',
   ) {
     const size = config.hiddenSize;
-    this.query = new Linear(weights.at(`${projections}.query`), size, size);
-    this.key = new Linear(weights.at(`${projections}.key`), size, size);
-    this.value = new Linear(weights.at(`${projections}.value`), size, size);
+    this.projections = ['query', 'key', 'value'].map(
+      (name) => new Linear(weights.at(`${projections}.${name}`), size, size),
+    );
     this.output = new Output(weights.at('output'), size, config, config.projectionDropout ?? config.hiddenDropout);
+    weights.adjoin(this.projections.map(({ weight }) => weight));
+    weights.adjoin(this.projections.map(({ bias }) => bias));
   }
 
   /** `x` [B, T, H] attends to `context` [B, S, H], by default itself; `mask` belongs to the context. */
   forward(x: Tensor, options: MaskOptions & { context?: Tensor } = {}): Tensor {
     const { context = x, mask, training } = options;
+    const settings = { heads: this.config.heads, keyMask: mask, dropout: training ? this.config.attentionDropout : 0 };
+    const [query, key, value] = this.projections;
     return x.runtime.scope(() => {
-      const attended = attention(this.query.forward(x), this.key.forward(context), this.value.forward(context), {
-        heads: this.config.heads,
-        keyMask: mask,
-        dropout: training ? this.config.attentionDropout : 0,
-      });
+      const qkv = context === x && this.projectTogether(x);
+      const attended = qkv
+        ? selfAttention(qkv, settings)
+        : attention(query.forward(x), key.forward(context), value.forward(context), settings);
       return this.output.forward(attended, x, options);
     });
+  }
+
+  /** All three projections in one kernel, where the hidden size let their weights be adjoined. */
+  private projectTogether(x: Tensor): Tensor | undefined {
+    const weight = adjoined(this.projections.map(({ weight }) => weight));
+    const bias = adjoined(this.projections.map(({ bias }) => bias as Tensor));
+    return weight && bias && linear(x, weight, { bias });
   }
 }
 

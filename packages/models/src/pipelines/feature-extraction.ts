@@ -99,6 +99,7 @@ export async function featureExtraction(context: TaskContext): Promise<Task<stri
     context.options,
   );
   const runner = new TextRunner(context, model, recipe.maxLength);
+  const encode = runner.replayed((batch) => model.forward(batch).lastHiddenState);
   const prepare = (text: string): string => (typeof text === 'string' ? recipe.prepare(text) : text);
   return {
     model,
@@ -108,10 +109,7 @@ export async function featureExtraction(context: TaskContext): Promise<Task<stri
         throw new Error(`The pooling ${JSON.stringify(pooling)} is not one of ${Object.keys(POOLINGS).join(', ')}.`);
       }
       return runner.run(runner.encode(texts.map(prepare), options), options, (batch) => {
-        const pooled = POOLINGS[pooling as Pooling](
-          model.forward(batch).lastHiddenState,
-          cast(batch.attentionMask, 'f32'),
-        );
+        const pooled = POOLINGS[pooling as Pooling](encode(batch), cast(batch.attentionMask, 'f32'));
         return toUnitLength ? normalize(pooled) : pooled;
       });
     },

@@ -4,6 +4,7 @@ import { readConfig } from '../pretrained.js';
 import type { ModelSource, SourceOptions } from '../sources/files.js';
 import { openModel } from '../sources/open.js';
 import type { TextInput } from '../tokenizer/tokenizer.js';
+import type { WeightOptions } from '../weights/checkpoint.js';
 import type { Entity } from './entities.js';
 import type { FeatureOptions } from './feature-extraction.js';
 import type { CallOptions, Pipeline, Task, TaskContext } from './runner.js';
@@ -18,7 +19,7 @@ export interface Pipelines {
 
 export type TaskName = keyof Pipelines;
 
-export interface PipelineOptions extends SourceOptions {
+export interface PipelineOptions extends SourceOptions, WeightOptions {
   /** By default the pipeline makes its own, and destroys it when disposed. */
   runtime?: Runtime;
 }

@@ -1,10 +1,11 @@
-import type { Runtime, Tensor } from '@deixis/runtime';
+import { lengthBucket, type Runtime, replay, type Tensor } from '@deixis/runtime';
 import type { BertModel } from '../architectures/bert.js';
 import type { ModelConfig } from '../architectures/config.js';
 import type { Model } from '../architectures/model.js';
 import { type ModelFiles, messageOf, type ReadOptions } from '../sources/files.js';
 import { padBatch, type TextBatch } from '../tokenizer/batch.js';
 import type { EncodeOptions, Encoding, TextInput, Tokenizer } from '../tokenizer/tokenizer.js';
+import type { WeightOptions } from '../weights/checkpoint.js';
 
 export interface CallOptions extends EncodeOptions {
   /** The most texts in a batch. Long texts go in smaller ones. */
@@ -30,7 +31,7 @@ export interface TaskContext {
   files: ModelFiles;
   config: ModelConfig;
   tokenizer: Tokenizer;
-  options: ReadOptions;
+  options: ReadOptions & WeightOptions;
   /** Stops calls in progress when the pipeline is disposed. */
   disposed: AbortSignal;
 }
@@ -75,6 +76,13 @@ export class TextRunner {
     private readonly defaultLength = context.tokenizer.maxLength,
   ) {}
 
+  /** `forward`, recorded once for each shape of batch, until the pipeline is disposed. */
+  replayed(forward: (batch: TextBatch) => Tensor): (batch: TextBatch) => Tensor {
+    const recorded = replay(this.context.runtime, forward);
+    this.context.disposed.addEventListener('abort', recorded.dispose);
+    return recorded;
+  }
+
   /** Checks every text before any runs. */
   encode(inputs: readonly TextInput[], { maxLength, truncation }: EncodeOptions): Encoding[] {
     const { maxLength: positions, config } = this.encoder.embeddings;
@@ -111,8 +119,9 @@ export class TextRunner {
       disposed.throwIfAborted();
       options.signal?.throwIfAborted();
       const batch = indices.map((index) => encodings[index]);
+      const length = Math.min(lengthBucket(batch[0].ids.length), this.encoder.embeddings.maxLength);
       const values = (await runtime.scope(() =>
-        compute(padBatch(runtime, batch, tokenizer.padId)).read(),
+        compute(padBatch(runtime, batch, tokenizer.padId, length)).read(),
       )) as Float32Array;
       const width = values.length / indices.length;
       for (const [row, index] of indices.entries()) rows[index] = values.slice(row * width, (row + 1) * width);

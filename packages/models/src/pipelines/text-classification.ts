@@ -29,10 +29,11 @@ export async function textClassification(context: TaskContext): Promise<Task<Tex
     context.options,
   );
   const runner = new TextRunner(context, model.bert);
+  const classify = runner.replayed((batch) => model.forward(batch).logits);
   return {
     model,
     async run(texts, options) {
-      const rows = await runner.run(runner.encode(texts, options), options, (batch) => model.forward(batch).logits);
+      const rows = await runner.run(runner.encode(texts, options), options, classify);
       return rows.map((logits) =>
         scoresOf([...logits], config.problem_type)
           .map((score, id) => ({ label: model.labels[id], score, logit: logits[id] }))

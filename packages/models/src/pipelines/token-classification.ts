@@ -18,6 +18,7 @@ export async function tokenClassification(context: TaskContext): Promise<Task<st
     context.options,
   );
   const runner = new TextRunner(context, model.bert);
+  const classify = runner.replayed((batch) => softmax(model.forward(batch).logits));
   const { labels } = model;
   const { before, after } = tokenizer.frame;
   return {
@@ -30,7 +31,7 @@ export async function tokenClassification(context: TaskContext): Promise<Task<st
       if (texts.some((text) => typeof text !== 'string'))
         throw new Error('Token classification takes single texts, as strings.');
       const encodings = runner.encode(texts, options);
-      const rows = await runner.run(encodings, options, (batch) => softmax(model.forward(batch).logits));
+      const rows = await runner.run(encodings, options, classify);
       return texts.map((text, index) => {
         const spans = tokenizer.spans(text, encodings[index].ids.length - before - after);
         const tokens = spans.map((span, position) => {

@@ -39,6 +39,7 @@ export interface WordPieceOptions extends VocabularyOptions {
 
 const BERT_SPECIALS: SpecialTokens = { unk: '[UNK]', cls: '[CLS]', sep: '[SEP]', pad: '[PAD]', mask: '[MASK]' };
 const ROBERTA_SPECIALS: SpecialTokens = { unk: '<unk>', cls: '<s>', sep: '</s>', pad: '<pad>', mask: '<mask>' };
+const END_OF_TEXT = '<|endoftext|>';
 
 function specialSteps(
   vocab: Record<string, number>,
@@ -80,15 +81,21 @@ export function wordPieceDefinition(tokens: readonly string[], options: WordPiec
   };
 }
 
-/** RoBERTa's tokenizer, from a `vocab.json` and the lines of a `merges.txt`. */
+/** RoBERTa's or GPT-2's tokenizer, from a `vocab.json` and the lines of a `merges.txt`. */
 export function byteLevelDefinition(
   vocab: Record<string, number>,
   merges: readonly string[],
   options: VocabularyOptions & { addPrefixSpace?: boolean } = {},
 ): TokenizerDefinition {
   const byteLevel = { type: 'ByteLevel', add_prefix_space: options.addPrefixSpace ?? false, trim_offsets: true };
+  const { special, added = [] } = options;
+  // GPT-2 has one special token, and puts nothing around a text.
+  const unframed = Object.hasOwn(vocab, END_OF_TEXT) && !Object.hasOwn(vocab, special?.cls ?? ROBERTA_SPECIALS.cls);
+  const others = added.filter(({ content }) => content !== END_OF_TEXT);
   return {
-    ...specialSteps(vocab, { ...ROBERTA_SPECIALS, ...options.special }, options.added ?? [], 'RobertaProcessing'),
+    ...(unframed
+      ? { added_tokens: [{ id: vocab[END_OF_TEXT], content: END_OF_TEXT, special: true }, ...others], post_processor: null }
+      : specialSteps(vocab, { ...ROBERTA_SPECIALS, ...special }, added, 'RobertaProcessing')),
     normalizer: null,
     pre_tokenizer: byteLevel,
     model: { type: 'BPE', vocab, merges: merges.filter((line) => line && !line.startsWith('#version')) },

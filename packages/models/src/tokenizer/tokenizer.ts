@@ -92,8 +92,10 @@ export class Tokenizer {
     return Boolean(this.definition.model.continuing_subword_prefix);
   }
 
-  decode(ids: ArrayLike<number>, { skipSpecialTokens = false } = {}): string {
-    return ids.length === 0 ? '' : this.library.decode(Array.from(ids), { skip_special_tokens: skipSpecialTokens });
+  /** `cleanUpSpaces` drops the space before punctuation, as WordPiece needs. Byte-level tokens are exact without it. */
+  decode(ids: ArrayLike<number>, { skipSpecialTokens = false, cleanUpSpaces = this.isWordPiece } = {}): string {
+    const options = { skip_special_tokens: skipSpecialTokens, clean_up_tokenization_spaces: cleanUpSpaces };
+    return ids.length === 0 ? '' : this.library.decode(Array.from(ids), options);
   }
 
   private split(text: string): string[] {

@@ -1,4 +1,4 @@
-import type { Runtime, Tensor } from '@deixis/runtime';
+import { adjoin, type Runtime, Tensor } from '@deixis/runtime';
 import { initialValues, type RandomOptions } from './random.js';
 
 export interface WeightSpec {
@@ -32,7 +32,7 @@ export class Weights {
       provide: ({ name, shape, init }) => {
         const tensor = tensors.get(name) ?? fallback?.get(name, shape, init);
         if (!tensor) throw new Error(`The checkpoint has no tensor "${name}".`);
-        if (tensor.dtype !== 'f32') throw new Error(`Tensor "${name}" holds integers, but weights must be floating point.`);
+        if (tensor.dtype === 'i32') throw new Error(`Tensor "${name}" holds integers, but weights must be floating point.`);
         if (String(tensor.shape) !== String(shape)) {
           throw new Error(`Tensor "${name}" has shape [${tensor.shape.join(', ')}], but the config needs [${shape.join(', ')}].`);
         }
@@ -57,6 +57,12 @@ export class Weights {
     const tensor = this.parameters.get(fullName) ?? this.supply.provide({ name: fullName, shape, init });
     this.parameters.set(fullName, tensor);
     return tensor;
+  }
+
+  /** Lays tensors of one shape side by side, so that one kernel can take them as a stack. */
+  adjoin(tensors: (Tensor | undefined)[]): void {
+    // `describe` hands out shapes alone.
+    if (tensors.every((tensor) => tensor instanceof Tensor)) adjoin(tensors);
   }
 
   /** For parts that a checkpoint may leave out, such as BERT's pooler. */

@@ -4,6 +4,10 @@ import type { Block } from './pool.js';
 export interface Memory {
   readonly bytes: number;
   readonly blocks: readonly Block[];
+  /** Where it starts in its first block. */
+  readonly offset: number;
+  /** Set for a part of other memory, which owns the blocks and takes the failures. */
+  readonly whole?: Memory;
   references: number;
   /** Why its contents are wrong. It passes to everything computed from them. */
   failure?: Error;
@@ -11,6 +15,22 @@ export interface Memory {
   integers?: Int32Array;
 }
 
+/** The multiple of bytes at which any device can start a binding. */
+export const BINDING_ALIGNMENT = 256;
+
+/** By default all of it. It keeps the whole alive. */
+export function partOf(memory: Memory, part: Partial<Pick<Memory, 'bytes' | 'blocks' | 'offset'>> = {}): Memory {
+  const whole = memory.whole ?? memory;
+  whole.references++;
+  return { ...memory, ...part, whole, references: 0, failure: undefined };
+}
+
 export function failureOf(memory: Memory): Error | undefined {
-  return memory.failure ?? memory.blocks.find(({ error }) => error)?.error;
+  let { failure } = memory.whole ?? memory;
+  for (const { error } of memory.blocks) failure ??= error;
+  return failure;
+}
+
+export function spoil(memory: Memory, failure: Error): void {
+  (memory.whole ?? memory).failure ??= failure;
 }

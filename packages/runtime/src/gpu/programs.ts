@@ -42,12 +42,12 @@ export class ProgramCache {
 
   bindGroup(id: number, program: Program, launch: Launch, operands: readonly Memory[]): GPUBindGroup {
     let key = `${id}`;
-    for (const { blocks } of operands) for (const block of blocks) key += `,${block.id}`;
+    for (const { blocks, offset } of operands) for (const block of blocks) key += `,${block.id}+${offset}`;
     const known = this.bindGroups.get(key);
     if (known) return known;
 
     if (this.bindGroups.size >= MOST_BIND_GROUPS) this.forgetBindGroups();
-    const buffers = operands.map(({ blocks }) => blocks.map(({ buffer }) => buffer));
+    const buffers = operands.map(({ blocks, offset }) => blocks.map(({ buffer }) => ({ buffer, offset })));
     const group = createBindGroup(this.device, program, launch, buffers, this.params);
     this.bindGroupsCreated++;
     this.bindGroups.set(key, group);

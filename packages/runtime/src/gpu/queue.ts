@@ -1,9 +1,10 @@
-import { BufferUsage, dispatch, type Launch, PARAMS_BYTES, writeParams } from '@deixis/kernels';
+import { BufferUsage, dispatch, PARAMS_BYTES, writeParams } from '@deixis/kernels';
 import { watchErrors } from './device.js';
-import { failureOf, type Memory } from './memory.js';
+import { failureOf, type Memory, spoil } from './memory.js';
 import type { Block } from './pool.js';
-import { type CachedProgram, ProgramCache } from './programs.js';
+import { ProgramCache } from './programs.js';
 import { Readback, type Staged } from './readback.js';
+import type { PassTimer, Work } from './work.js';
 
 /** Few enough that the GPU starts while the rest is still being encoded. */
 const COMMANDS_PER_SUBMIT = 128;
@@ -13,8 +14,7 @@ const LOSS_NOTICE_MS = 250;
 interface Dispatch {
   kind: 'dispatch';
   operands: Memory[];
-  launch: Launch;
-  cached: CachedProgram;
+  work: Work;
 }
 
 interface Read {
@@ -46,6 +46,7 @@ export class CommandQueue {
   submits = 0;
   /** Why no more work can run. */
   closed?: Error;
+  timer?: PassTimer;
   readonly programs: ProgramCache;
   readonly readback: Readback;
   private readonly commands: Command[] = [];
@@ -68,8 +69,8 @@ export class CommandQueue {
     device.lost.then(({ message, reason }) => this.close(new Error(`The GPU device was lost: ${message || reason}`)));
   }
 
-  dispatch(launch: Launch, operands: Memory[]): void {
-    this.push({ kind: 'dispatch', operands, launch, cached: this.programs.program(launch, operands) });
+  dispatch(work: Work, operands: Memory[]): void {
+    this.push({ kind: 'dispatch', operands, work });
   }
 
   /** `offset` and the length of `data` are multiples of 4. `data` may change as soon as this returns. */
@@ -163,19 +164,25 @@ export class CommandQueue {
     if (batch.at(-1)?.kind === 'call') return;
 
     const encoder = this.device.createCommandEncoder();
-    const pass = encoder.beginComputePass();
+    const shared = this.timer ? undefined : encoder.beginComputePass();
     let offset = 0;
     for (const command of batch) {
-      if (command.kind !== 'dispatch' || !command.cached.program || command.operands.some(failureOf)) continue;
-      const { id, program } = command.cached;
-      writeParams(this.paramValues, offset, command.launch);
+      if (command.kind !== 'dispatch') continue;
+      const {
+        launch,
+        cached: { id, program },
+      } = command.work;
+      if (!program || command.operands.some(failureOf)) continue;
+      const pass = shared ?? (this.timer as PassTimer).beginPass(encoder, command.work);
+      writeParams(this.paramValues, offset, launch);
       pass.setPipeline(program.pipeline);
-      pass.setBindGroup(0, this.programs.bindGroup(id, program, command.launch, command.operands), [offset]);
-      dispatch(pass, command.launch);
+      pass.setBindGroup(0, this.programs.bindGroup(id, program, launch, command.operands), [offset]);
+      dispatch(pass, launch);
+      if (!shared) pass.end();
       offset += PARAMS_BYTES;
       this.dispatches++;
     }
-    pass.end();
+    shared?.end();
     for (const command of batch) {
       if (command.kind !== 'read' || command.operands.some(failureOf)) continue;
       command.staged = this.readback.stage(encoder, command.operands[0]);
@@ -196,7 +203,7 @@ export class CommandQueue {
         const failed = operands.find(failureOf);
         const failure =
           (failed && failureOf(failed)) ??
-          (command.kind === 'dispatch' ? command.cached.error : undefined) ??
+          (command.kind === 'dispatch' ? command.work.cached.error : undefined) ??
           batchError;
         if (command.kind === 'read') {
           Promise.resolve(results[i]).then((bytes) => {
@@ -205,7 +212,7 @@ export class CommandQueue {
           });
         } else if (failure) {
           operands.forEach((memory, j) => {
-            if (command.kind === 'call' || command.launch.bindings[j].writable) memory.failure ??= failure;
+            if (command.kind === 'call' || command.work.launch.bindings[j].writable) spoil(memory, failure);
           });
         }
       });
@@ -229,7 +236,7 @@ export class CommandQueue {
 function pendingVerdicts(batch: Command[]): Promise<void>[] {
   const verdicts: Promise<void>[] = [];
   for (const command of batch) {
-    if (command.kind === 'dispatch' && command.cached.pending) verdicts.push(command.cached.pending);
+    if (command.kind === 'dispatch' && command.work.cached.pending) verdicts.push(command.work.cached.pending);
     for (const { blocks } of command.operands) for (const { pending } of blocks) if (pending) verdicts.push(pending);
   }
   return verdicts;

@@ -25,10 +25,14 @@ export class Readback {
     return memory.blocks.map((block) => {
       const bytes = Math.min(left, block.bytes);
       left -= bytes;
-      const buffer = this.take(bytes > LARGEST_KEPT ? bytes : sizeClass(bytes));
-      encoder.copyBufferToBuffer(block.buffer, 0, buffer, 0, bytes);
-      return { buffer, bytes };
+      return this.stageBuffer(encoder, block.buffer, memory.offset, bytes);
     });
+  }
+
+  stageBuffer(encoder: GPUCommandEncoder, source: GPUBuffer, offset: number, bytes: number): Staged {
+    const buffer = this.take(bytes > LARGEST_KEPT ? bytes : sizeClass(bytes));
+    encoder.copyBufferToBuffer(source, offset, buffer, 0, bytes);
+    return { buffer, bytes };
   }
 
   /** Call it after the submit. */

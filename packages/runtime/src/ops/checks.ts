@@ -43,8 +43,12 @@ export function checkProbability(operation: string, p: number): void {
 
 /** Only uploaded indices can be checked here. Among those computed on the GPU, a bad one gives NaN. */
 export function checkIndices(operation: string, indices: Tensor, count: number, ignored?: number): void {
-  const bad = indices.memory.integers?.find((index) => (index < 0 || index >= count) && index !== ignored);
-  if (bad !== undefined) throw new RangeError(`${operation}: index ${bad} is outside 0 to ${count - 1}`);
+  const check = (integers?: Int32Array): void => {
+    const bad = integers?.find((index) => (index < 0 || index >= count) && index !== ignored);
+    if (bad !== undefined) throw new RangeError(`${operation}: index ${bad} is outside 0 to ${count - 1}`);
+  };
+  check(indices.memory.integers);
+  indices.runtime.recorder?.checked(indices.memory, check);
 }
 
 /** Counts a negative dimension from the end. */

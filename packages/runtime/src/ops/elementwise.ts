@@ -1,6 +1,6 @@
 import { convertKernel, dropoutKernel, type ElementwiseOperation, type UnaryOperation } from '@deixis/kernels';
 import { record } from '../tape.js';
-import type { DType, Tensor } from '../tensor.js';
+import { checkUnpacked, type Tensor } from '../tensor.js';
 import { checkChoice, checkProbability, checkType } from './checks.js';
 import { map, reduceTo } from './primitives.js';
 import { reshape } from './views.js';
@@ -69,8 +69,9 @@ export function gelu(x: Tensor, { approximate }: { approximate?: 'none' | 'tanh'
 }
 
 /** To `i32`, it rounds towards zero. */
-export function cast<Type extends DType>(x: Tensor, dtype: Type): Tensor<Type> {
+export function cast<Type extends 'f32' | 'i32'>(x: Tensor, dtype: Type): Tensor<Type> {
   checkChoice('cast', 'dtype', dtype, ['f32', 'i32']);
+  checkUnpacked('cast', x);
   if (x.dtype === dtype) return reshape(x as Tensor<Type>, x.shape);
   const out = x.runtime.empty(x.shape, dtype);
   x.runtime.launch(convertKernel, { from: x.dtype, size: x.size }, { x, out });

@@ -1,11 +1,12 @@
 import { copyKernel, type Shape, stridesOf } from '@deixis/kernels';
 import { record } from '../tape.js';
-import type { DType, Tensor } from '../tensor.js';
+import { checkUnpacked, type DType, type Tensor } from '../tensor.js';
 import { checkType, resolveDim, sameShape, show } from './checks.js';
 import { reduceTo } from './primitives.js';
 import { squeeze } from './views.js';
 
 function gather<Type extends DType>(x: Tensor<Type>, shape: Shape, strides: Shape, offset = 0): Tensor<Type> {
+  checkUnpacked('A layout operation', x);
   const out = x.runtime.empty(shape, x.dtype);
   x.runtime.launch(copyKernel, { shape, from: { strides, offset } }, { x, out });
   return out;
@@ -78,6 +79,7 @@ export function cat<Type extends DType>(
 ): Tensor<Type> {
   const [first] = tensors;
   if (!first) throw new RangeError('cat needs at least one tensor');
+  checkUnpacked('cat', first);
   checkType('cat', first.dtype, ...tensors);
   const along = resolveDim('cat', dim, first.shape.length);
   const parts = [...tensors];

@@ -5,6 +5,7 @@ import { broadcastShapes, checkChoice, checkOperandShape, checkType, show } from
 import { broadcastTo } from './layout.js';
 import { map, reduceTo } from './primitives.js';
 import { reshape } from './views.js';
+import { formatOf } from './weights.js';
 
 /** The result is `activation(product + bias) + residual`, in one kernel. */
 export interface LinearOptions {
@@ -28,8 +29,9 @@ function batchedProduct(a: Tensor, b: Tensor, options: MatmulOptions, shape?: Sh
   const n = b.shape[transposeB ? 1 : 2];
   const out = runtime.empty(shape ?? [batch, m, n]);
   const preactivation = activation && needsGradient(a, b, bias) ? runtime.empty(out.shape) : undefined;
+  const formatB = b.dtype === 'f32' ? undefined : formatOf('matmul', b);
   const epilogue = { bias: !!bias, activation, residual: !!residual, keepPreactivation: !!preactivation };
-  const problem = { batch, m, n, k, transposeA, transposeB, sharedA, sharedB, ...epilogue };
+  const problem = { batch, m, n, k, transposeA, transposeB, sharedA, sharedB, formatB, ...epilogue };
   runtime.launch(matmulKernel, problem, { a, b, bias, residual, preactivation, out });
 
   return record(out, [a, b, bias, residual], [a, b, preactivation], (gradOut, needed) => {
@@ -57,7 +59,10 @@ function batchedProduct(a: Tensor, b: Tensor, options: MatmulOptions, shape?: Sh
 /** As `torch.matmul`: leading dimensions broadcast, and a vector counts as a row on the left, a column on the right. */
 export function matmul(a: Tensor, b: Tensor, options: MatmulOptions = {}): Tensor<'f32'> {
   const { bias, activation, residual } = options;
-  checkType('matmul', 'f32', a, b, bias, residual);
+  checkType('matmul', 'f32', a, bias, residual);
+  if (formatOf('matmul', b) !== 'f32' && (b.shape.length !== 2 || options.transposeA)) {
+    throw new RangeError('matmul: a packed weight is one matrix, and the other operand is not transposed');
+  }
   checkChoice('matmul', 'activation', activation, ACTIVATIONS);
   const [vectorA, vectorB] = [a.shape.length === 1, b.shape.length === 1];
   const [transposeA, transposeB] = [!!options.transposeA && !vectorA, !!options.transposeB && !vectorB];

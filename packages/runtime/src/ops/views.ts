@@ -1,7 +1,7 @@
 import { type Shape, sizeOf } from '@deixis/kernels';
 import { checkShape } from '../runtime.js';
 import { record } from '../tape.js';
-import type { DType, Tensor } from '../tensor.js';
+import { checkUnpacked, type DType, type Tensor } from '../tensor.js';
 import { resolveDim, show } from './checks.js';
 
 /** The same memory, with no gradient. */
@@ -17,6 +17,7 @@ export function reshape<Type extends DType>(x: Tensor<Type>, shape: Shape): Tens
     throw new RangeError(`reshape: ${show(x.shape)} does not fit ${show(shape)}`);
   }
   checkShape(filled);
+  if (filled.at(-1) !== x.shape.at(-1)) checkUnpacked('A reshape of the last dimension', x);
   return record(x.runtime.view(x.memory, filled, x.dtype), [x], [], (grad) => [reshape(grad, x.shape)]);
 }
 

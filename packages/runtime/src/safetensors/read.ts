@@ -1,4 +1,5 @@
 import { convertKernel, sizeOf } from '@deixis/kernels';
+import { canPack, packWeight } from '../ops/weights.js';
 import type { Runtime } from '../runtime.js';
 import type { Tensor } from '../tensor.js';
 import { ByteReader, type ByteSource } from './byte-reader.js';
@@ -12,6 +13,8 @@ export interface Safetensors {
 export interface ReadOptions {
   /** Which tensors to load; by default all. */
   select?(name: string): boolean;
+  /** Which matrices to pack as they arrive, so that all of them are never on the GPU in f32 at once. */
+  pack?(name: string, tensor: Tensor): 'f16' | 'q8' | undefined;
   signal?: AbortSignal;
 }
 
@@ -56,6 +59,7 @@ class Loader {
   constructor(
     private readonly runtime: Runtime,
     private readonly reader: ByteReader,
+    private readonly formatFor: ReadOptions['pack'],
   ) {}
 
   async load(entry: Entry, quantized: boolean): Promise<void> {
@@ -68,6 +72,7 @@ class Loader {
     } else {
       await this.convertOnHost(entry);
     }
+    if (!quantized) this.pack(entry);
     if (this.inFlight < BYTES_IN_FLIGHT) return;
     this.inFlight = 0;
     await this.runtime.sync([this.tensors.get(name) as Tensor]);
@@ -86,6 +91,14 @@ class Loader {
     x?.dispose();
     scales?.dispose();
     if (scales) this.tensors.delete(name + Q8.scale);
+  }
+
+  pack({ name }: Entry): void {
+    const tensor = this.tensors.get(name) as Tensor;
+    const format = tensor.dtype === 'f32' && canPack(tensor) && this.formatFor?.(name, tensor);
+    if (!format) return;
+    this.tensors.set(name, packWeight(tensor, { format }));
+    tensor.dispose();
   }
 
   private async upload({ name, start, end }: Entry, tensor: Tensor): Promise<void> {
@@ -119,10 +132,10 @@ function disposeAll(tensors: Map<string, Tensor>): void {
 export async function readSafetensors(
   runtime: Runtime,
   source: ByteSource,
-  { select, signal }: ReadOptions = {},
+  { select, pack, signal }: ReadOptions = {},
 ): Promise<Safetensors> {
   const reader = new ByteReader(source, signal);
-  const loader = new Loader(runtime, reader);
+  const loader = new Loader(runtime, reader, pack);
   try {
     const { entries, metadata } = await readHeader(reader);
     const version = metadata[Q8.key];
@@ -142,7 +155,10 @@ export async function readSafetensors(
       else await reader.read(entry.end - entry.start, `"${entry.name}"`);
     }
     if (!(await reader.atEnd())) throw corrupt('there is data after its last tensor');
-    for (const entry of quantized) if (loader.tensors.has(entry.name)) loader.expand(entry);
+    for (const entry of [...quantized].filter(({ name }) => loader.tensors.has(name))) {
+      loader.expand(entry);
+      loader.pack(entry);
+    }
     await runtime.sync(loader.tensors.values());
     return { tensors: loader.tensors, metadata };
   } catch (error) {
@@ -163,7 +179,7 @@ export async function readShardedSafetensors(
   runtime: Runtime,
   index: ShardIndex,
   open: (file: string) => ByteSource | Promise<ByteSource>,
-  { select, signal }: ReadOptions = {},
+  { select, pack, signal }: ReadOptions = {},
 ): Promise<Safetensors> {
   if (typeof index?.weight_map !== 'object' || !index.weight_map) throw new Error('The shard index has no weight_map');
   const fileOf = new Map(Object.entries(index.weight_map).filter(([name]) => select?.(name) ?? true));
@@ -172,6 +188,7 @@ export async function readShardedSafetensors(
     for (const file of new Set(fileOf.values())) {
       const shard = await readSafetensors(runtime, await open(file), {
         select: (name) => fileOf.get(name) === file,
+        pack,
         signal,
       });
       for (const [name, tensor] of shard.tensors) whole.tensors.set(name, tensor);
