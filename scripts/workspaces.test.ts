@@ -16,8 +16,9 @@ test.each(['dependencies', 'optionalDependencies'])(
 
 test('the root exports every entry of the public libraries', () => {
   const wanted = { './package.json': './package.json' };
-  for (const { name, manifest } of workspaces.filter(({ name }) => name !== 'bench')) {
+  for (const { name, manifest } of workspaces) {
     for (const [subpath, entry] of Object.entries(manifest.exports ?? {})) {
+      if (subpath.startsWith('./peers')) continue;
       const inRoot = (path) => `./dist/${name}${path.slice(1)}`;
       wanted[`./${name}${subpath.slice(1)}`] = { types: inRoot(entry.types), default: inRoot(entry.default) };
     }

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import manifest from '../../package.json';
-import { bin, deixis, deixisJson, failure, hosts, start } from '../support/command.js';
+import { bin, deixisJson, failure, hosts, start } from '../support/command.js';
 import { scratchFolders } from '../support/scratch.js';
 
 const scratch = scratchFolders();
@@ -49,13 +49,6 @@ describe.each(hosts)('in %s', (host) => {
       if (signal === 'SIGINT') expect(readdirSync(folder)).toEqual([]);
     },
   );
-});
-
-test('bench times a kernel and names the adapter', async () => {
-  const { adapter } = await deixisJson(['info']);
-  const printed = await deixis(['bench', 'softmaxBackward']);
-  expect(printed).toContain(adapter.name);
-  expect(printed).toMatch(/softmax.*\d/);
 });
 
 test.skipIf(process.platform === 'win32')('a browser that does not start is named', async () => {

@@ -1,7 +1,8 @@
 import { Argument, Command, Option } from 'commander';
-import { positiveInteger } from './commands/options.js';
+import { decimal, positiveInteger } from './commands/options.js';
 import { hostNames } from './hosts/host.js';
 import { plainLines } from './io/terminal.js';
+import { addMeasuringCommands } from './measuring-commands.js';
 import { version } from './package-files.js';
 
 /** The command line. Each command's code loads only when it runs. */
@@ -38,6 +39,21 @@ export function createProgram(): Command {
     .action(async (texts, options) => (await import('./commands/texts.js')).classify(texts, options));
 
   program
+    .command('generate')
+    .description('continue a text with a language model, printing it as it comes')
+    .argument('[prompt]', 'the text to continue (default: standard input)')
+    .option('--file <file>', 'read the prompt from this file')
+    .option('--model <model>', 'a hub name, URL or folder', 'openai-community/gpt2')
+    .option('--max-new-tokens <count>', 'stop after this many tokens (default: 50)', positiveInteger)
+    .option('--temperature <number>', '0 takes the likeliest token (default: 0, or 1 with --top-k or --top-p)', decimal)
+    .option('--top-k <count>', 'draw among this many of the likeliest tokens', positiveInteger)
+    .option('--top-p <share>', 'draw among the likeliest tokens that add up to this probability', decimal)
+    .option('--seed <number>', 'make the draws repeatable', decimal)
+    .addOption(new Option('--weights <format>', 'how matrices are kept on the GPU').choices(['f32', 'f16', 'q8']))
+    .option('--truncate', "drop the start of a prompt that does not fit the model's window, instead of failing")
+    .action(async (prompt, options) => (await import('./commands/generate.js')).generate(prompt, options));
+
+  program
     .command('train')
     .description('train a model; run it again to resume')
     .addArgument(new Argument('<task>').choices(['resolver']))
@@ -68,12 +84,7 @@ export function createProgram(): Command {
     .option('--out <file>', 'write the official submission file')
     .action(async (task, options) => (await import('./commands/eval.js')).evaluate(task, options));
 
-  program
-    .command('bench')
-    .description('time kernels and models on this adapter')
-    .argument('[filter]', 'only the cases whose name has all these words')
-    .option('--peers', 'time onnxruntime-web, jax-js and tfjs in the same run')
-    .action(async (filter, options) => (await import('./commands/bench.js')).bench(filter, options));
+  addMeasuringCommands(program);
 
   program
     .command('check')
@@ -89,10 +100,16 @@ export function createProgram(): Command {
   for (const command of program.commands) {
     command
       .option('--json', 'print the result as JSON')
+      .option('--tuning <table>', 'a file from "deixis tune", or "none" (default: the one saved for this adapter)')
       .addOption(
         new Option('--host <host>', 'where WebGPU runs').choices(hostNames).default('chromium').env('DEIXIS_HOST'),
       );
   }
+  program.hook('preAction', (_, command) => {
+    // `runJob` reads the variable, which spares each command from passing the option on.
+    const { tuning } = command.opts();
+    if (tuning !== undefined) process.env.DEIXIS_TUNING = tuning;
+  });
   return program;
 }
 

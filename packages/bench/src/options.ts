@@ -15,17 +15,23 @@ export interface Job<Result> {
   run(): Promise<Result>;
 }
 
-/** Runs, one after another, the jobs that pass the filter. */
-export async function runJobs<Result>(jobs: Job<Result>[], { filter = '', onProgress }: RunOptions): Promise<Result[]> {
+export function select<Item extends { name: string }>(items: Item[], filter = ''): Item[] {
   const words = filter.toLowerCase().replaceAll('×', 'x').split(/\s+/);
-  const chosen = jobs.filter(({ name }) => words.every((word) => name.toLowerCase().includes(word)));
-  if (chosen.length === 0) {
-    const names = new Set(jobs.map(({ name }) => name.split(' ')[0]));
-    throw new Error(`Nothing matches "${filter}". Names start with: ${[...names].join(', ')}.`);
+  const matches = items.filter(({ name }) => words.every((word) => name.toLowerCase().includes(word)));
+  if (matches.length === 0) {
+    const names = new Set(items.map(({ name }) => name.split(' ')[0]));
+    const advice = /\dx\d/.test(words.join(' ')) ? ' For a shape of your own, use `deixis bench --shape`.' : '';
+    throw new Error(`Nothing matches "${filter}". Names start with: ${[...names].join(', ')}.${advice}`);
   }
+  return matches;
+}
+
+/** Runs, one after another, the jobs that pass the filter. */
+export async function runJobs<Result>(jobs: Job<Result>[], options: RunOptions): Promise<Result[]> {
+  const chosen = select(jobs, options.filter);
   const results: Result[] = [];
   for (const { name, run } of chosen) {
-    onProgress?.({ done: results.length, total: chosen.length, label: name });
+    options.onProgress?.({ done: results.length, total: chosen.length, label: name });
     results.push(await run());
   }
   return results;

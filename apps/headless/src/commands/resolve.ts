@@ -1,8 +1,7 @@
 import { dirname, resolve as resolvePath } from 'node:path';
 import { formatMoments } from '../answer/text.js';
-import { messageOf } from '../hosts/host.js';
 import { runJob } from '../hosts/run.js';
-import { isSameFile, nameOf, readText, writeWhole } from '../io/files.js';
+import { isSameFile, nameOf, readJson, writeWhole } from '../io/files.js';
 import { printResult } from '../io/terminal.js';
 import { exampleFile } from '../package-files.js';
 import { type CommonOptions, resolverGrant } from './options.js';
@@ -22,7 +21,7 @@ export async function resolve(file: string | undefined, options: ResolveOptions)
   const { say, out } = options;
   if (out !== undefined && !/\.png$/i.test(out)) throw new Error(`--out writes a PNG, so ${out} must end in .png.`);
   const path = file ?? exampleFile;
-  const conversation = await readJson(path);
+  const conversation = (await readJson(path, limitMegabytes)) as Unchecked;
   const conversations = file === undefined ? exampleMoments(conversation, say) : [withMessage(conversation, say)];
 
   const grants = { model: resolverGrant(options.model) };
@@ -36,20 +35,6 @@ export async function resolve(file: string | undefined, options: ResolveOptions)
     writeWhole(out, await drawMoments(moments, scene));
   }
   await printResult(moments[moments.length - 1].answer, options, () => formatMoments(moments));
-}
-
-async function readJson(path: string): Promise<Unchecked> {
-  const text = await readText(path, limitMegabytes);
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    const lineAt = (offset: string): number => text.slice(0, Number(offset)).split('\n').length;
-    const reason = messageOf(error).replace(
-      / in JSON at position (\d+).*/,
-      (_, offset) => ` on line ${lineAt(offset)}`,
-    );
-    throw new Error(`${nameOf(path)} is not valid JSON: ${reason.replace(/\s+/g, ' ')}`);
-  }
 }
 
 function withMessage(conversation: Unchecked, content: string | undefined): unknown {

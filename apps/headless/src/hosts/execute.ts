@@ -31,7 +31,7 @@ function createHost(task: Task, platform: Platform): Host {
   return {
     name: platform.name,
     runtime: () => {
-      runtime ??= requestRuntime(task.deviceTimeoutMs);
+      runtime ??= requestRuntime(task.deviceTimeoutMs).then((rt) => withTuning(rt, task.tuning));
       return runtime;
     },
     folder: (key) => asFolder(task.grants[key].location, platform.files(key)),
@@ -44,6 +44,11 @@ function createHost(task: Task, platform: Platform): Host {
     note: (text) => void platform.send({ kind: 'note', text }),
     emit: (part) => platform.send({ kind: 'part', part }),
   };
+}
+
+function withTuning(rt: Runtime, { named, saved }: Task['tuning'] = {}): Runtime {
+  rt.tune(named ?? saved?.find(({ adapter }) => adapter === rt.adapter.name));
+  return rt;
 }
 
 function requestRuntime(timeoutMs: number | undefined): Promise<Runtime> {

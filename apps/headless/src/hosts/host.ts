@@ -1,5 +1,5 @@
 import type { ModelFile } from '@deixis/models';
-import type { Runtime } from '@deixis/runtime';
+import type { Runtime, TuningTable } from '@deixis/runtime';
 
 export const hostNames = ['chromium', 'node'] as const;
 export type HostName = (typeof hostNames)[number];
@@ -55,6 +55,8 @@ export interface Task {
   job: string;
   input: unknown;
   grants: Grants;
+  /** A table that must fit the adapter, or those saved for any adapter. */
+  tuning?: { named?: TuningTable; saved?: TuningTable[] };
   /** Set when another way to get a device remains, because a broken driver may never answer. */
   deviceTimeoutMs?: number;
 }

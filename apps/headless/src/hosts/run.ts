@@ -1,4 +1,5 @@
 import { createStatus } from '../io/status.js';
+import { findTuning } from '../io/tuning.js';
 import type { JobInput, JobName, JobResult } from '../jobs/index.js';
 import type { Grants, HostName, Outcome, Task, Update } from './host.js';
 
@@ -33,7 +34,8 @@ export async function runJob<Name extends JobName>(
     return options.onPart?.(update.part);
   };
   try {
-    const outcome = await launch({ job, input, grants: options.grants ?? {} }, listen, options);
+    const tuning = await findTuning(status.note);
+    const outcome = await launch({ job, input, grants: options.grants ?? {}, tuning }, listen, options);
     if (outcome.kind !== 'result') throw new Error(outcome.message);
     return outcome.result as JobResult<Name>;
   } finally {

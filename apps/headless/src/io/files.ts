@@ -1,7 +1,8 @@
 import { createReadStream, mkdirSync, statSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import writeFileAtomic from 'write-file-atomic';
+import { messageOf } from '../hosts/host.js';
 
 function fileError(action: string, path: string, error: unknown): Error {
   const { errno, message } = error as NodeJS.ErrnoException;
@@ -33,6 +34,20 @@ export async function readText(path: string, limitMegabytes: number): Promise<st
   }
 }
 
+export async function readJson(path: string, limitMegabytes: number): Promise<unknown> {
+  const text = await readText(path, limitMegabytes);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const lineAt = (offset: string): number => text.slice(0, Number(offset)).split('\n').length;
+    const reason = messageOf(error).replace(
+      / in JSON at position (\d+).*/,
+      (_, offset) => ` on line ${lineAt(offset)}`,
+    );
+    throw new Error(`${nameOf(path)} is not valid JSON: ${reason.replace(/\s+/g, ' ')}`);
+  }
+}
+
 /** Writes a file whole or not at all, making its folder. It is synchronous so that no signal handler runs midway. */
 export function writeWhole(path: string, content: Uint8Array | string): void {
   const bytes =
@@ -60,6 +75,22 @@ export function makeFolder(path: string): string {
     return path;
   } catch (error) {
     throw fileError('make the folder', path, error);
+  }
+}
+
+type Paths = Record<string, string | undefined>;
+
+/** Fails before the work if an output, by its option's name, cannot be written or would replace another of the files. */
+export function checkOutputs(outputs: Paths, inputs: Paths = {}): void {
+  for (const [option, path] of Object.entries(outputs)) {
+    if (path === undefined) continue;
+    makeFolder(dirname(path));
+    if (statSync(path || '.', { throwIfNoEntry: false })?.isDirectory())
+      throw new Error(`--${option} needs a file, and "${path}" is a folder.`);
+    for (const [other, taken] of Object.entries({ ...inputs, ...outputs })) {
+      if (other !== option && taken !== undefined && (resolve(taken) === resolve(path) || isSameFile(taken, path)))
+        throw new Error(`--${option} and --${other} name the same file, ${path}.`);
+    }
   }
 }
 

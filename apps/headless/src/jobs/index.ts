@@ -5,9 +5,12 @@ export const jobs = {
   classify: () => import('./classify.js'),
   embed: () => import('./embed.js'),
   evaluate: () => import('./evaluate.js'),
+  generate: () => import('./generate.js'),
   info: () => import('./info.js'),
+  profile: () => import('./profile.js'),
   resolve: () => import('./resolve.js'),
   train: () => import('./train.js'),
+  tune: () => import('./tune.js'),
 };
 
 export type JobName = keyof typeof jobs;

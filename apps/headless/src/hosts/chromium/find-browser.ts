@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import which from 'which';
+import { cacheFolder } from '../../io/cache.js';
 
 const commands = ['google-chrome-stable', 'google-chrome', 'chromium', 'chromium-browser', 'microsoft-edge'];
 
@@ -21,8 +22,7 @@ function usualPlaces(): string[] {
 
 /** Where a downloaded browser is kept. */
 export function browserCache(): string {
-  const { DEIXIS_CACHE, XDG_CACHE_HOME } = process.env;
-  return join(DEIXIS_CACHE || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'deixis'), 'browsers');
+  return cacheFolder('browsers');
 }
 
 /** The browser in `CHROME_PATH`, else one installed on this machine, else one downloaded earlier. */
