@@ -129,5 +129,6 @@ export function decodeGeometry(
 
 export function chooseSample({ columns }: RowsProblem, target: Target): string {
   if (columns <= 16) return 'thread-per-row';
-  return target.adapterClass === 'hardware' ? 'workgroup-per-row' : 'narrow-workgroup';
+  if (target.adapterClass !== 'hardware') return 'narrow-workgroup';
+  return target.subgroups ? 'subgroup-sums' : 'workgroup-per-row';
 }

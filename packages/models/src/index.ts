@@ -6,8 +6,18 @@ export {
   type ClassifierOutputs,
 } from './architectures/bert.js';
 export type { ModelConfig } from './architectures/config.js';
+export {
+  type CacheOptions,
+  type GPT2Inputs,
+  GPT2LMHeadModel,
+  GPT2Model,
+  type LMHeadOptions,
+} from './architectures/gpt2.js';
 export { type LxmertInputs, LxmertModel, type LxmertOutputs } from './architectures/lxmert.js';
 export { Model } from './architectures/model.js';
+export { type GenerateOptions, generate } from './generation/generate.js';
+export { KeyValueCache } from './generation/key-value-cache.js';
+export { TextStream } from './generation/text-stream.js';
 export { type Activation, drop, Embedding, type ForwardOptions, LayerNorm, Linear } from './layers/basic.js';
 export { Pooler } from './layers/pooler.js';
 export { type EmbeddingsConfig, TextEmbeddings, type TextInputs } from './layers/text-embeddings.js';
@@ -28,6 +38,7 @@ export type { FeatureOptions, Pooling } from './pipelines/feature-extraction.js'
 export { defaultTask, type PipelineOptions, type Pipelines, pipeline, type TaskName } from './pipelines/pipeline.js';
 export type { CallOptions, Pipeline } from './pipelines/runner.js';
 export type { LabelScore } from './pipelines/text-classification.js';
+export type { Generated, TextGenerationOptions } from './pipelines/text-generation.js';
 export type { EntityOptions } from './pipelines/token-classification.js';
 export {
   type HubOptions,

@@ -1,5 +1,6 @@
 import type { Runtime, Tensor } from '@deixis/runtime';
 import type { ModelConfig } from './architectures/config.js';
+import type { GPT2Inputs } from './architectures/gpt2.js';
 import type { LxmertInputs, LxmertOutputs } from './architectures/lxmert.js';
 import type { Model, ModelClass } from './architectures/model.js';
 import type { TextInputs } from './layers/text-embeddings.js';
@@ -8,7 +9,7 @@ import type { ModelSource, SourceOptions } from './sources/files.js';
 import { openModel } from './sources/open.js';
 import type { WeightOptions } from './weights/checkpoint.js';
 
-export type Head = 'none' | 'sequence-classification' | 'token-classification';
+export type Head = 'none' | 'sequence-classification' | 'token-classification' | 'language-model';
 
 export interface LoadOptions extends SourceOptions, WeightOptions {
   /** By default the head that the config names, or none if that one is for pretraining or another task. */
@@ -17,7 +18,7 @@ export interface LoadOptions extends SourceOptions, WeightOptions {
 
 /** Which outputs there are depends on the checkpoint; name its class, as in `loadModel<BertModel>`, for exact types. */
 export type AnyModel = Model<
-  TextInputs & Partial<LxmertInputs>,
+  TextInputs & GPT2Inputs & Partial<LxmertInputs>,
   Record<'lastHiddenState' | 'poolerOutput' | 'logits' | keyof LxmertOutputs, Tensor>
 >;
 
@@ -34,15 +35,22 @@ async function bertClasses(): Promise<Classes> {
   };
 }
 
+async function gpt2Classes(): Promise<Classes> {
+  const { GPT2Model, GPT2LMHeadModel } = await import('./architectures/gpt2.js');
+  return { none: GPT2Model, 'language-model': GPT2LMHeadModel };
+}
+
 const ARCHITECTURES = new Map<string, () => Promise<Classes>>([
   ['bert', bertClasses],
   ['roberta', bertClasses],
   ['xlm-roberta', bertClasses],
   ['distilbert', bertClasses],
+  ['gpt2', gpt2Classes],
   ['lxmert', async () => ({ none: (await import('./architectures/lxmert.js')).LxmertModel })],
 ]);
 
 export function headOf({ architectures }: ModelConfig): Head {
+  if (String(architectures) === 'GPT2LMHeadModel') return 'language-model';
   if (/ForSequenceClassification$/.test(String(architectures))) return 'sequence-classification';
   return /ForTokenClassification$/.test(String(architectures)) ? 'token-classification' : 'none';
 }

@@ -5,16 +5,16 @@ import { type ModelFiles, messageOf, type ReadOptions, readJson } from './source
 import { readCheckpoint, type WeightOptions } from './weights/checkpoint.js';
 import { Weights } from './weights/weights.js';
 
-/** A checkpoint with a head keeps its encoder under one of these; a bare one does not. */
-const ENCODER_PREFIX = /^(bert|roberta|distilbert|lxmert)\./;
+/** A checkpoint with a head keeps its encoder under one of these; a bare one does not. DistilBERT's own `transformer.layer` stays. */
+const ENCODER_PREFIX = /^(bert|roberta|distilbert|lxmert|transformer(?!\.layer\.))\./;
 /** Constants that older transformers saved beside the weights. */
-const BUFFERS = /(^|\.)embeddings\.(position_ids|token_type_ids)$/;
+const BUFFERS = /(^|\.)embeddings\.(position_ids|token_type_ids)$|\.attn\.(masked_)?bias$/;
 
 export async function readConfig(files: ModelFiles, options: ReadOptions = {}): Promise<ModelConfig> {
   const config = await readJson<ModelConfig>(files, 'config.json', options);
   if (!config) throw new Error(`${files.name} has no config.json.`);
   // The oldest configs have no type, only a class name such as RobertaForMaskedLM.
-  const family = /^(\w+?)(Model$|For[A-Z])/.exec(String(config.architectures))?.[1];
+  const family = /^(\w+?)((?:LMHead)?Model$|For[A-Z])/.exec(String(config.architectures))?.[1];
   config.model_type ??= family?.toLowerCase().replace('xlmroberta', 'xlm-roberta');
   return config;
 }

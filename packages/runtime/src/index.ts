@@ -5,6 +5,7 @@ export * from './autograd.js';
 export type { AdapterDescription } from './gpu/device.js';
 export type { KernelCall } from './gpu/work.js';
 export * from './ops/attention.js';
+export * from './ops/cached-attention.js';
 export {
   abs,
   add,
@@ -32,6 +33,7 @@ export * from './ops/losses.js';
 export * from './ops/matmul.js';
 export { type LayerNormOptions, layerNorm, logSoftmax, softmax } from './ops/normalization.js';
 export * from './ops/reductions.js';
+export * from './ops/sampling.js';
 export * from './ops/views.js';
 export { adjoin, adjoined, packWeight } from './ops/weights.js';
 export * from './profile.js';

@@ -13,6 +13,11 @@ export function positiveInteger(text: string): number {
   return Number(text);
 }
 
+export function decimal(text: string): number {
+  if (!/^(\d+\.?\d*|\.\d+)$/.test(text)) throw new InvalidArgumentError('It must be a number that is not negative.');
+  return Number(text);
+}
+
 /** The resolver that `--model` names, or else the shipped one. */
 export function resolverGrant(model: string | undefined): Grant {
   return { location: model ?? shippedResolverFolder() };

@@ -9,9 +9,9 @@ export interface TuningTable {
 }
 
 /** Fields that set values but not the amount of work. */
-const VALUES = new Set(['eps', 'scale', 'seed', 'p', 'step', 'lr', 'betas', 'weightDecay', 'ignoreIndex']);
+const VALUES = new Set(['eps', 'scale', 'seed', 'p', 'step', 'lr', 'betas', 'weightDecay', 'ignoreIndex', 'capacity']);
 /** Sizes that change from call to call. They count by their power of two, so that a table serves other lengths. */
-const LENGTHS = new Set(['m', 'batch', 'rows', 'queries', 'keys', 'maskRows', 'tokens', 'outer']);
+const LENGTHS = new Set(['m', 'batch', 'rows', 'queries', 'keys', 'maskRows', 'tokens', 'past', 'outer']);
 
 export function tuningKey<Problem>(kernel: Kernel<Problem>, problem: Problem): string {
   const fields = Object.entries(problem as object)

@@ -28,10 +28,14 @@ export const sampleKernel: Kernel<SampleProblem> = {
   name: 'sample',
   choose: chooseSample,
   variants: {
-    'workgroup-per-row': { plan: (problem) => planSample(problem, workgroupPerRow(problem, 1)) },
+    'workgroup-per-row': { plan: (problem) => planSample(problem, workgroupPerRow(problem, false, 1)) },
+    'subgroup-sums': {
+      supports: (_, target) => target.subgroups,
+      plan: (problem) => planSample(problem, workgroupPerRow(problem, true, 1)),
+    },
     'narrow-workgroup': {
       plan(problem) {
-        const layout = workgroupPerRow(problem, 1);
+        const layout = workgroupPerRow(problem, false, 1);
         return planSample(problem, { ...layout, options: { ...layout.options, THREADS: 32, LANES: 32 } });
       },
     },

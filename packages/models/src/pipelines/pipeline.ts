@@ -9,11 +9,13 @@ import type { Entity } from './entities.js';
 import type { FeatureOptions } from './feature-extraction.js';
 import type { CallOptions, Pipeline, Task, TaskContext } from './runner.js';
 import type { LabelScore } from './text-classification.js';
+import type { Generated, TextGenerationOptions } from './text-generation.js';
 import type { EntityOptions } from './token-classification.js';
 
 export interface Pipelines {
   'feature-extraction': Pipeline<string, Float32Array, FeatureOptions>;
   'text-classification': Pipeline<TextInput, LabelScore[]>;
+  'text-generation': Pipeline<string, Generated, TextGenerationOptions>;
   'token-classification': Pipeline<string, Entity[], EntityOptions>;
 }
 
@@ -29,6 +31,7 @@ type AnyTask = Task<unknown, unknown, CallOptions>;
 const TASKS: Record<TaskName, (context: TaskContext) => Promise<AnyTask>> = {
   'feature-extraction': async (context) => (await import('./feature-extraction.js')).featureExtraction(context),
   'text-classification': async (context) => (await import('./text-classification.js')).textClassification(context),
+  'text-generation': async (context) => (await import('./text-generation.js')).textGeneration(context),
   'token-classification': async (context) => (await import('./token-classification.js')).tokenClassification(context),
 };
 
@@ -36,6 +39,7 @@ const TASK_OF_HEAD = {
   none: 'feature-extraction',
   'sequence-classification': 'text-classification',
   'token-classification': 'token-classification',
+  'language-model': 'text-generation',
 } as const;
 
 /** The task that a checkpoint's head is for. */

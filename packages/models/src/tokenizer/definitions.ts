@@ -94,7 +94,10 @@ export function byteLevelDefinition(
   const others = added.filter(({ content }) => content !== END_OF_TEXT);
   return {
     ...(unframed
-      ? { added_tokens: [{ id: vocab[END_OF_TEXT], content: END_OF_TEXT, special: true }, ...others], post_processor: null }
+      ? {
+          added_tokens: [{ id: vocab[END_OF_TEXT], content: END_OF_TEXT, special: true }, ...others],
+          post_processor: null,
+        }
       : specialSteps(vocab, { ...ROBERTA_SPECIALS, ...special }, added, 'RobertaProcessing')),
     normalizer: null,
     pre_tokenizer: byteLevel,
