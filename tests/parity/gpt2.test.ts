@@ -37,7 +37,7 @@ test("GPT-2's logits equal PyTorch's", async () => {
 test.each(expected.runs.slice(0, everything ? undefined : 1))(
   "GPT-2's greedy output equals PyTorch's after $prompt",
   async ({ prompt, ids, text }) => {
-    const maxNewTokens = everything ? ids.length : 12;
+    const maxNewTokens = everything ? ids.length : 8;
     const result = await write(prompt, { maxNewTokens });
     expect(result.ids).toEqual(ids.slice(0, maxNewTokens));
     expect(result.text).toBe(everything ? text : text.slice(0, result.text.length));

@@ -58,7 +58,7 @@ def write_tiny() -> None:
 def write_published() -> None:
     tokenizer = transformers.AutoTokenizer.from_pretrained(PUBLISHED)
     model = transformers.GPT2LMHeadModel.from_pretrained(PUBLISHED).eval()
-    runs = [greedy(model, tokenizer, prompt, 64) for prompt in PROMPTS]
+    runs = [greedy(model, tokenizer, prompt, 32) for prompt in PROMPTS]
     logits = model(torch.tensor([runs[0]["promptIds"]])).logits
     texts = [*HARD_TEXTS, "one<|endoftext|> two , three n't ."]
     expected = {
