@@ -52,6 +52,7 @@ const require = __createRequire(import.meta.url), __filename = import.meta.url;`
 async function addPeers(): Promise<void> {
   writeFileSync(join(folder, 'app', PACKED_PEERS), await bundleDawnPeers());
   add(join(root, 'node_modules/@jax-js/jax/LICENSE'), 'LICENSE.jax-js');
+  add(join(root, 'node_modules/core-js/LICENSE'), 'LICENSE.core-js');
 }
 
 function addDawn(): void {

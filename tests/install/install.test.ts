@@ -128,9 +128,15 @@ test('the libraries install alone, without the command', async () => {
   expect(existsSync(join(app, 'node_modules/puppeteer-core'))).toBe(false);
 });
 
-test.runIf(process.platform === 'linux')('the portable folder checks a kernel with nothing on PATH', async () => {
-  const folder = (await npm(clone, 'run', '--silent', 'portable', '--', '--unpacked', '--out', scratch())).trim();
-  const driver = process.env.VK_ICD_FILENAMES ? [`VK_ICD_FILENAMES=${process.env.VK_ICD_FILENAMES}`] : [];
-  const report = await run('env', ['-i', 'PATH=', ...driver, join(folder, 'deixis'), 'check', 'dropout', '--json']);
-  expect(JSON.parse(report)).toMatchObject({ failed: 0 });
-});
+test.runIf(process.platform === 'linux')(
+  'the portable folder checks a kernel and races the peers with nothing on PATH',
+  async () => {
+    const folder = (await npm(clone, 'run', '--silent', 'portable', '--', '--unpacked', '--out', scratch())).trim();
+    const driver = process.env.VK_ICD_FILENAMES ? [`VK_ICD_FILENAMES=${process.env.VK_ICD_FILENAMES}`] : [];
+    const report = await run('env', ['-i', 'PATH=', ...driver, join(folder, 'deixis'), 'check', 'dropout', '--json']);
+    expect(JSON.parse(report)).toMatchObject({ failed: 0 });
+    const bench = ['bench', 'layerNorm 128x384 call', '--peers', '--json'];
+    const { rows } = JSON.parse(await run('env', ['-i', 'PATH=', ...driver, join(folder, 'deixis'), ...bench]));
+    expect(rows[0].entries.map(({ name, fault }) => fault ?? name)).toEqual(['deixis', 'jax-js', 'tfjs']);
+  },
+);

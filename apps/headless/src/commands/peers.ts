@@ -18,6 +18,7 @@ export const peerPackages = [
   'onnx-buf',
   '@bufbuild/protobuf',
   '@jax-js/jax',
+  'core-js',
   '@tensorflow/tfjs-core',
   '@tensorflow/tfjs-backend-webgpu',
 ];

@@ -1,4 +1,4 @@
-import { mapValues, type Ops, type Program } from '../workloads/workload.js';
+import { type AttentionOptions, causalMask, mapValues, type Ops, type Program } from '../workloads/workload.js';
 import { OnnxGraph } from './onnx-graph.js';
 
 interface Value {
@@ -8,10 +8,30 @@ interface Value {
   bias?: string;
 }
 
+export interface OnnxModel {
+  graph: OnnxGraph;
+  output: Value;
+}
+
+/** From this many queries on, MultiHeadAttention runs its flash kernel on WebGPU. */
+const FLASH_QUERIES = 32;
+
 /** The fused operators that onnxruntime's transformer optimiser produces. */
-function fusedOps(graph: OnnxGraph): Ops<Value> {
+function fusedOps(graph: OnnxGraph, flash: boolean): Ops<Value> {
   const whole = ({ name, bias }: Value): string => (bias ? graph.node('Add', [name, bias]) : name);
   const ints = (...values: number[]): string => graph.constant(BigInt64Array.from(values, BigInt), [values.length]);
+  const byHead = (x: Value, heads: number, perm = [0, 2, 1, 3]): string =>
+    graph.node('Transpose', [graph.node('Reshape', [whole(x), ints(0, 0, heads, -1)])], { perm });
+
+  function plainAttention(q: Value, k: Value, v: Value, { heads, causal }: AttentionOptions<Value>): string {
+    const [, length, width] = q.shape;
+    const products = graph.node('MatMul', [byHead(q, heads), byHead(k, heads, [0, 2, 3, 1])]);
+    let scores = graph.node('Mul', [products, graph.constant(Float32Array.of((width / heads) ** -0.5), [])]);
+    if (causal) scores = graph.node('Add', [scores, graph.weight(causalMask(length))]);
+    const attended = graph.node('MatMul', [graph.node('Softmax', [scores]), byHead(v, heads)]);
+    return graph.node('Reshape', [graph.node('Transpose', [attended], { perm: [0, 2, 1, 3] }), ints(0, 0, -1)]);
+  }
+
   return {
     dense: (x, weight, bias) => ({
       name: graph.node('MatMul', [whole(x), weight.name]),
@@ -30,12 +50,12 @@ function fusedOps(graph: OnnxGraph): Ops<Value> {
       return { name, shape: x.shape };
     },
     attention(q, k, v, { heads, causal, past = [] }) {
+      if (!flash && q.shape[1] >= FLASH_QUERIES)
+        return { name: plainAttention(q, k, v, { heads, causal }), shape: q.shape };
       // Both are of constants, so they are folded at load.
       const biases = [q, k, v].flatMap(({ bias }) => bias ?? []);
       const bias = biases.length ? graph.node('Concat', biases, { axis: 0 }) : '';
-      const cache = past.map(({ name }) =>
-        graph.node('Transpose', [graph.node('Reshape', [name, ints(0, 0, heads, -1)])], { perm: [0, 2, 1, 3] }),
-      );
+      const cache = past.map((x) => byHead(x, heads));
       const inputs = [q.name, k.name, v.name, bias, '', '', ...cache];
       const attributes = { num_heads: heads, unidirectional: Number(causal ?? false) };
       const [name] = graph.nodeWithOutputs(1 + cache.length, 'contrib.MultiHeadAttention', inputs, attributes);
@@ -68,9 +88,10 @@ function fusedOps(graph: OnnxGraph): Ops<Value> {
   };
 }
 
-export function toOnnx({ weights, inputs, forward }: Program): { graph: OnnxGraph; output: Value } {
+/** Without `flash`, long attention is written out in standard operators. */
+export function toOnnx({ weights, inputs, forward }: Program, { flash }: { flash: boolean }): OnnxModel {
   const graph = new OnnxGraph();
-  const output = forward(fusedOps(graph), {
+  const output = forward(fusedOps(graph, flash), {
     ...mapValues(weights, (values) => ({ name: graph.weight(values), shape: values.shape })),
     ...mapValues(inputs, (values, name) => ({ name: graph.input(name, values), shape: values.shape })),
   });

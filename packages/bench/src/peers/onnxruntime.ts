@@ -1,14 +1,13 @@
 import * as cpu from 'onnxruntime-web/wasm';
 import * as gpu from 'onnxruntime-web/webgpu';
-import { mapValues, type Peer, type Program, type Values } from '../workloads/workload.js';
-import { toOnnx } from './onnx-ops.js';
+import { mapValues, type Peer, type Values } from '../workloads/workload.js';
+import { type OnnxModel, toOnnx } from './onnx-ops.js';
 
 async function load(
   ort: typeof gpu,
-  program: Program,
+  { graph, output }: OnnxModel,
   options: gpu.InferenceSession.SessionOptions,
 ): Promise<{ session: gpu.InferenceSession; name: string; shape: readonly number[] }> {
-  const { graph, output } = toOnnx(program);
   const session = await ort.InferenceSession.create(graph.serialize(output.name, output.shape), {
     graphOptimizationLevel: 'all',
     externalData: graph.externalData,
@@ -25,7 +24,7 @@ export function onnxWebAssembly(assetsUrl: string): Peer {
   return {
     name: 'onnxruntime-web WebAssembly (CPU)',
     async prepare(program) {
-      const { session, name } = await load(cpu, program, { executionProviders: ['wasm'] });
+      const { session, name } = await load(cpu, toOnnx(program, { flash: true }), { executionProviders: ['wasm'] });
       const feeds = mapValues(program.inputs, (values) => new cpu.Tensor(typeOf(values), values.data, values.shape));
       return {
         run: async () => (await session.run(feeds))[name].data as Float32Array,
@@ -35,13 +34,20 @@ export function onnxWebAssembly(assetsUrl: string): Peer {
   };
 }
 
+/** Its flash attention gives wrong results with subgroups under 8, as on SwiftShader. */
+async function flashAttentionWorks(): Promise<boolean> {
+  const adapter = await navigator.gpu.requestAdapter({ powerPreference: 'high-performance' });
+  return (adapter?.info.subgroupMinSize ?? 8) >= 8;
+}
+
 /** With graph capture, and its inputs and output in GPU buffers. */
 export function onnxWebGpu(assetsUrl: string): Peer {
   gpu.env.wasm.wasmPaths = assetsUrl;
   return {
     name: 'onnxruntime-web WebGPU',
     async prepare(program, { once }) {
-      const { session, name, shape } = await load(gpu, program, {
+      const model = toOnnx(program, { flash: await flashAttentionWorks() });
+      const { session, name, shape } = await load(gpu, model, {
         executionProviders: [{ name: 'webgpu', validationMode: 'wgpuOnly' }],
         enableGraphCapture: !once,
         preferredOutputLocation: 'gpu-buffer',

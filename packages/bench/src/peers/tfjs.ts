@@ -1,7 +1,7 @@
 import { WebGPUBackend } from '@tensorflow/tfjs-backend-webgpu';
 import * as tf from '@tensorflow/tfjs-core';
 import '@tensorflow/tfjs-core/dist/register_all_gradients.js';
-import { type AdamWSettings, mapValues, type Ops, type Peer, type Program } from '../workloads/workload.js';
+import { type AdamWSettings, causalMask, mapValues, type Ops, type Peer, type Program } from '../workloads/workload.js';
 
 type Tensors = Record<string, tf.Tensor>;
 
@@ -28,7 +28,7 @@ const ops: Ops<tf.Tensor> = {
     const byHead = (x: tf.Tensor): tf.Tensor => swap(tf.reshape(x, [batch, -1, heads, width / heads]));
     const [keys, values] = [k, v].map((x, i) => byHead(past ? tf.concat([past[i], x], 1) : x));
     const scores = tf.matMul(byHead(tf.mul(q, (width / heads) ** -0.5)), keys, false, true);
-    const visible = causal ? tf.add(scores, causalMask(length)) : scores;
+    const visible = causal ? tf.add(scores, keptMask(length)) : scores;
     return tf.reshape(swap(tf.matMul(tf.softmax(visible), values)), q.shape);
   },
   embedding: (ids, table) => tf.reshape(tf.gather(table, tf.reshape(ids, [-1])), [...ids.shape, -1]),
@@ -42,10 +42,8 @@ const ops: Ops<tf.Tensor> = {
 /** Kept, as a model would keep it. */
 const causalMasks = new Map<number, tf.Tensor>();
 
-function causalMask(length: number): tf.Tensor {
-  const hidden = (_: unknown, i: number): number => (i % length > Math.floor(i / length) ? -1e9 : 0);
-  const mask =
-    causalMasks.get(length) ?? tf.keep(tf.tensor(Float32Array.from({ length: length ** 2 }, hidden), [length, length]));
+function keptMask(length: number): tf.Tensor {
+  const mask = causalMasks.get(length) ?? tf.keep(tf.tensor(causalMask(length).data, [length, length]));
   causalMasks.set(length, mask);
   return mask;
 }

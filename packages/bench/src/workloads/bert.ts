@@ -1,5 +1,5 @@
 import { BertModel, Linear, type Weights } from '@deixis/models';
-import { AdamW, crossEntropy, type Tensor, valueAndGrad } from '@deixis/runtime';
+import { AdamW, crossEntropy, replay, type Tensor, valueAndGrad } from '@deixis/runtime';
 import { inPeerLayout, integers, prepared, randomWeights, upload, uploadWeights } from './arrays.js';
 import { Layers, layerFlops } from './layers.js';
 import type { AdamWSettings, Ops, Workload } from './workload.js';
@@ -26,7 +26,8 @@ export function bertWorkload(config: BertSizes, batch: number, length: number): 
     deixis(rt) {
       const model = build(uploadWeights(rt, randomWeights(build)));
       const { inputIds } = upload(rt, inputs);
-      return prepared(rt, () => model.forward({ inputIds }).lastHiddenState, [model, inputIds]);
+      const forward = replay(rt, (ids: Tensor) => model.forward({ inputIds: ids }).lastHiddenState);
+      return prepared(rt, () => forward(inputIds), [forward, model, inputIds]);
     },
     program: () => ({
       weights: inPeerLayout(randomWeights(build)),

@@ -1,4 +1,5 @@
 import { type BertSizes, bertWorkload, trainingWorkload } from './bert.js';
+import { decodeWorkload, prefillWorkload } from './gpt2.js';
 import { attentionWorkload, layerNormWorkload, matmulWorkload } from './kernels.js';
 import { lxmertWorkload } from './lxmert.js';
 import type { Workload } from './workload.js';
@@ -9,6 +10,7 @@ const BASE = { vocab_size: 30_522, hidden_size: 768, num_attention_heads: 12, in
 const BERT_BASE = { ...BASE, num_hidden_layers: 12 };
 const MINILM = { ...BASE, hidden_size: 384, intermediate_size: 1536, num_hidden_layers: 6 };
 const LXMERT = { ...BASE, l_layers: 9, r_layers: 5, x_layers: 5, visual_feat_dim: 2048 };
+const GPT2 = { vocab_size: 50_257, n_embd: 768, n_head: 12, n_layer: 12 };
 const BERT_MINI: BertSizes = {
   vocab_size: 8192,
   hidden_size: 256,
@@ -37,5 +39,7 @@ export const workloads: Record<string, () => Workload> = {
   'bert-base 1x512 call': () => bertWorkload(BERT_BASE, 1, 512),
   'bert-base 8x128 call': () => bertWorkload(BERT_BASE, 8, 128),
   'lxmert 20+36 call': () => lxmertWorkload(LXMERT, 20, 36),
+  'gpt2 prefill 64 call': () => prefillWorkload(GPT2, 64),
+  'gpt2 decode 128+1 call': () => decodeWorkload(GPT2, 128),
   'training 8x32 call': () => trainingWorkload(BERT_MINI, 8, 32),
 };

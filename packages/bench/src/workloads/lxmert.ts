@@ -1,5 +1,5 @@
-import { LxmertModel, type Weights } from '@deixis/models';
-import { cat, type Tensor } from '@deixis/runtime';
+import { type LxmertInputs, LxmertModel, type Weights } from '@deixis/models';
+import { cat, replay } from '@deixis/runtime';
 import { floats, inPeerLayout, integers, prepared, randomWeights, upload, uploadWeights } from './arrays.js';
 import type { EncoderSizes } from './bert.js';
 import { attentionFlops, Layers, layerFlops } from './layers.js';
@@ -46,11 +46,17 @@ export function lxmertWorkload(config: LxmertSizes, length: number, regions: num
     deixis(rt) {
       const model = build(uploadWeights(rt, weights()));
       const { inputIds, visualFeats, visualPos } = upload(rt, inputs);
-      function forward(): Tensor {
-        const { languageOutput, visionOutput } = model.forward({ inputIds, visualFeats, visualPos });
+      const forward = replay(rt, (tensors: LxmertInputs) => {
+        const { languageOutput, visionOutput } = model.forward(tensors);
         return cat([languageOutput, visionOutput], { dim: 1 });
-      }
-      return prepared(rt, forward, [model, inputIds, visualFeats, visualPos]);
+      });
+      return prepared(rt, () => forward({ inputIds, visualFeats, visualPos }), [
+        forward,
+        model,
+        inputIds,
+        visualFeats,
+        visualPos,
+      ]);
     },
     program: () => ({
       weights: inPeerLayout(weights()),

@@ -87,3 +87,9 @@ export function mapValues<From, To>(
 ): Record<string, To> {
   return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value, name)]));
 }
+
+/** To add to the scores of attention, for a peer that has no causal option. */
+export function causalMask(length: number): Values {
+  const penalty = (_: unknown, i: number): number => (i % length > Math.floor(i / length) ? -1e9 : 0);
+  return { shape: [length, length], data: Float32Array.from({ length: length ** 2 }, penalty) };
+}
