@@ -1,4 +1,4 @@
-import { arithmeticProbes, bandwidthProbes, type Probe, prepareTrial } from '@deixis/kernels/testing';
+import { arithmeticProbes, bandwidthProbes, type Probe, prepareTrial, type Trial } from '@deixis/kernels/testing';
 import type { Runtime } from '@deixis/runtime';
 import { raceTrials } from './kernel-rows.js';
 import type { Row } from './rows.js';
@@ -17,14 +17,25 @@ export interface Rates {
   share: number;
 }
 
-const PROBE_BUDGET_MS = 800;
+const PROBE_BUDGET_MS = 1000;
 
-async function bestRate({ device }: Runtime, probes: Probe[]): Promise<number> {
+/** Other programs share a software adapter's cores, so its probes are timed one run at a time, and the best counts. */
+function bestSingleRun(trial: Trial): Trial {
+  async function time(times: number): Promise<number | undefined> {
+    const runs: number[] = [];
+    for (let i = 0; i < times; i++) runs.push((await trial.time(1)) ?? Number.POSITIVE_INFINITY);
+    return runs.some(Number.isFinite) ? Math.min(...runs) : undefined;
+  }
+  return { ...trial, time };
+}
+
+async function bestRate({ device, adapter }: Runtime, probes: Probe[]): Promise<number> {
   const entries = await raceTrials(
     probes.map(({ plan, inputs, expected }) => ({
       name: plan.launches[0].shader.name,
       ours: true,
-      prepare: () => prepareTrial(device, plan, inputs, expected),
+      prepare: () =>
+        prepareTrial(device, plan, inputs, expected).then((trial) => (adapter.software ? bestSingleRun(trial) : trial)),
     })),
     PROBE_BUDGET_MS,
   );
@@ -37,7 +48,7 @@ async function bestRate({ device }: Runtime, probes: Probe[]): Promise<number> {
 
 export async function measureCeilings(rt: Runtime): Promise<Ceilings> {
   // On hardware: a million threads, and 128 MiB, which is more than most GPUs' caches hold.
-  const [workgroups, words] = rt.adapter.software ? [64, 2 ** 21] : [8192, 2 ** 25];
+  const [workgroups, words] = rt.adapter.software ? [64, 2 ** 22] : [8192, 2 ** 25];
   return { gflops: await bestRate(rt, arithmeticProbes(workgroups)), gbps: await bestRate(rt, bandwidthProbes(words)) };
 }
 

@@ -28,6 +28,8 @@ export interface KernelRowOptions {
   budgetMs?: number;
 }
 
+const ROW_BUDGET_MS = 2500;
+
 export function raceTrials(
   trials: { name: string; ours: boolean; prepare(): Promise<Trial> }[],
   budgetMs?: number,
@@ -45,7 +47,7 @@ export async function raceVariants(
   rt: Runtime,
   suite: Suite,
   testCase: Case<unknown>,
-  { guest, wgsl, budgetMs }: KernelRowOptions = {},
+  { guest, wgsl, budgetMs = ROW_BUDGET_MS }: KernelRowOptions = {},
 ): Promise<KernelRow> {
   const { kernel } = suite;
   const { problem } = testCase;

@@ -52,8 +52,9 @@ ${columns.map((column) => html`<th>${column}</th>`)}</tr></thead>${bodies}</tabl
 
 /** One page, with no script and nothing to fetch. */
 export function reportPage(report: BenchReport): string {
-  const { adapter, ceilings, rows } = report;
-  const plot = roofline(report);
+  const { adapter, ceilings } = report;
+  const rows = report.rows.toSorted((a, b) => Number(a.kind === 'kernel') - Number(b.kind === 'kernel'));
+  const plot = roofline({ ...report, rows });
   const shaders = rows.flatMap(({ name, shaders = [] }) =>
     shaders.map(
       ({ variant, shader, code }) =>

@@ -53,6 +53,9 @@ export function notesOf({ timer, choices, rows }: BenchReport): string[] {
   return [
     'ms is the median. * is what Deixis runs, and "time" is a multiple of its time.',
     '"of ceiling" is the share of the nearer one: multiply-adds (FMA) or memory traffic (mem).',
+    ...(rows.some(({ entries }) => entries.some(({ share = 0 }) => share > 1))
+      ? ['Over 100%, the operands stayed in a cache, or the machine was busier while the ceilings were measured.']
+      : []),
     ...(has('kernel') ? [`Kernels are timed by ${kernelTimer}.`] : []),
     ...(has('call')
       ? [
