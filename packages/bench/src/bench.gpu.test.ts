@@ -1,5 +1,5 @@
 import { matmulKernel, tuningKey } from '@deixis/kernels';
-import { arithmeticProbes, bandwidthProbes, prepareTrial, Random } from '@deixis/kernels/testing';
+import { arithmeticProbes, bandwidthProbes, expectationOf, prepareTrial, Random } from '@deixis/kernels/testing';
 import { createRuntime, layerNorm, matmul, softmax } from '@deixis/runtime';
 import { afterAll, expect, test, vi } from 'vitest';
 import example from '../example/matmul.wgsl?raw';
@@ -94,12 +94,17 @@ test('a shape that would take hours is refused', async () => {
   await expect(runBenchmarks(rt, { shapes })).rejects.toThrow(/GFLOP a run, over the limit/);
 });
 
-async function checkOwn(code) {
+async function checkOwn(code, referenceFlops) {
   const shape = parseShape('matmul 17x5x33');
   const bind = await compileUserKernel(rt.device, { name: 'my.wgsl', code }, shape);
   const suite = suiteOf('matmul');
   const inputs = suite.inputs(shape.problem, new Random(1));
-  const trial = await prepareTrial(rt.device, bind, inputs, suite.reference(shape.problem, inputs));
+  const trial = await prepareTrial(
+    rt.device,
+    bind,
+    inputs,
+    expectationOf(suite, shape.problem, inputs, referenceFlops),
+  );
   const { fault } = await trial.check().finally(trial.destroy);
   if (fault) throw new Error(fault);
   return 'right';
@@ -125,6 +130,12 @@ test.each([
   [/\bout\b/g, 'c', /binds "c", and the operands are a, b, out/],
 ])("a user's kernel with %s as %s is refused", async (right, wrong, message) => {
   await expect(checkOwn(example.replace(right, wrong))).rejects.toThrow(message);
+});
+
+test('a check on a sample of rows passes a right kernel, and names the place where a wrong one is wrong', async () => {
+  expect(await checkOwn(example, 1)).toBe('right');
+  const wrong = example.replace('= sum;', '= sum + f32(row == 16 && column == 32);');
+  await expect(checkOwn(wrong, 1)).rejects.toThrow('out[560] is');
 });
 
 test('forced variants are the ones that run', async () => {

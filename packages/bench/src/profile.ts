@@ -28,6 +28,9 @@ export interface ProfileReport {
   spans: Span[];
 }
 
+const BUDGET_MS = 2000;
+const MOST_RUNS = 9;
+
 function describe(kernel: string, problem: unknown): string {
   const fields = Object.entries(problem as object)
     .filter(([, value]) => value)
@@ -45,23 +48,32 @@ function tally(spans: Span[], nameOf: (span: Span) => string): Tally[] {
   return [...tallies.values()].sort((a, b) => b.ms - a.ms);
 }
 
-/** Runs `work` once to warm up, and once more with each dispatch timed. */
-export async function profileWork(rt: Runtime, name: string, work: () => Promise<unknown>): Promise<ProfileReport> {
-  await work();
-  const dispatches = await profile(rt, work);
-  const spans = dispatches.map(({ kernel, variant, shader, problem, startNs, endNs }) => ({
-    kernel,
-    variant,
-    shader,
-    problem: describe(kernel, problem),
+function totalOf(spans: Span[]): number {
+  return spans.reduce((total, { ms }) => total + ms, 0);
+}
+
+async function spansOf(rt: Runtime, work: () => Promise<unknown>): Promise<Span[]> {
+  return (await profile(rt, work)).map(({ problem, startNs, endNs, ...names }) => ({
+    ...names,
+    problem: describe(names.kernel, problem),
     startMs: startNs / 1e6,
     ms: Math.max(0, endNs - startNs) / 1e6,
   }));
+}
+
+/** Runs `work` once to warm up, then a few times with each dispatch timed, and reports the quickest run. */
+export async function profileWork(rt: Runtime, name: string, work: () => Promise<unknown>): Promise<ProfileReport> {
+  await work();
+  const deadline = performance.now() + BUDGET_MS;
+  const runs: Span[][] = [];
+  do runs.push(await spansOf(rt, work));
+  while (runs.length < MOST_RUNS && performance.now() < deadline);
+  const [spans] = runs.sort((a, b) => totalOf(a) - totalOf(b));
   return {
     version: 1,
     adapter: rt.adapter,
     name,
-    ms: spans.reduce((total, { ms }) => total + ms, 0),
+    ms: totalOf(spans),
     kernels: tally(spans, ({ kernel, variant }) => `${kernel} ${variant}`),
     problems: tally(spans, ({ problem }) => problem),
     spans,

@@ -77,7 +77,8 @@ async function compile(device: GPUDevice, { name, code }: UserKernel): Promise<G
     if (lineNum === 0) return `${name}: ${message}`;
     const line = lines[lineNum - 1] ?? '';
     const marks = ' '.repeat(linePos - 1) + '^'.repeat(Math.max(1, Math.min(length, line.length - linePos + 1)));
-    return `${name}:${lineNum}:${linePos}: ${message}\n  ${line.replaceAll('\t', ' ')}\n  ${marks}`;
+    const [summary, ...detail] = message.trimEnd().split('\n');
+    return [`${name}:${lineNum}:${linePos}: ${summary}`, `  ${line}`, `  ${marks}`, ...detail].join('\n');
   });
   throw new Error(texts.join('\n') || `${name}: ${refusal.message}`);
 }
