@@ -87,13 +87,14 @@ export function traceOf({ adapter, name, spans }: ProfileReport): { traceEvents:
     traceEvents: [
       { ...track, ph: 'M', name: 'process_name', args: { name: adapter.name } },
       { ...track, ph: 'M', name: 'thread_name', args: { name } },
-      ...spans.map(({ kernel, startMs, ms, ...args }) => ({
+      ...spans.map(({ kernel, startMs, ms, ...args }, i) => ({
         ...track,
         ph: 'X',
         cat: 'gpu',
         name: kernel,
         ts: 1e3 * startMs,
-        dur: 1e3 * ms,
+        // A GPU may overlap passes, and Perfetto drops a slice that runs into the next.
+        dur: 1e3 * Math.max(0, Math.min(ms, (spans[i + 1]?.startMs ?? Number.POSITIVE_INFINITY) - startMs - 2e-6)),
         args,
       })),
     ],
