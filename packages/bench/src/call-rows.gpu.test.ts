@@ -14,7 +14,9 @@ afterEach(() => vi.restoreAllMocks());
 function fakeClock() {
   let now = 0;
   vi.spyOn(performance, 'now').mockImplementation(() => now);
-  return (ms) => void (now += ms);
+  return (ms) => {
+    now += ms;
+  };
 }
 
 test("counts agree with the runtime's own, and the wrappers come off even after a failure", async () => {

@@ -19,6 +19,11 @@ const LONGEST_RUN_MS = 15_000;
 /** Less work than this is quick on anything. */
 const SMALL_FLOPS = 1e9;
 
+/** In flops. A tiled matmul takes as long for one row as for 32, which is 16 flops for each byte of weights. */
+function costOf({ flops = 0, bytes = 0 }: Workload): number {
+  return Math.max(flops, 16 * bytes);
+}
+
 /** The later loss shows whether the gradients and the update were right. */
 async function twoSteps({ run }: Prepared): Promise<Float32Array> {
   return Float32Array.of(...(await run()), ...(await run()));
@@ -38,7 +43,7 @@ export class CallRace {
 
   async run(workload: Workload): Promise<Omit<Row, 'name'>> {
     const { flops, bytes } = workload;
-    if ((flops ?? 0) > SMALL_FLOPS && !this.calibrated) await this.run(matmulWorkload(128, 768, 768));
+    if (costOf(workload) > SMALL_FLOPS && !this.calibrated) await this.run(matmulWorkload(128, 768, 768));
     const entries = await race(this.contenders(workload), { countOn: this.rt.device });
     for (const { name, ms } of entries) {
       if (flops && ms) this.rates.set(name, Math.max(flops / ms.median, this.rates.get(name) ?? 0));
@@ -47,8 +52,9 @@ export class CallRace {
     return { kind: 'call', ...(flops && { flops }), ...(bytes && { bytes }), entries };
   }
 
-  private predictedMs(name: string, { flops = 0 }: Workload): number {
-    return flops > SMALL_FLOPS ? flops / (this.rates.get(name) ?? Number.POSITIVE_INFINITY) : 0;
+  private predictedMs(name: string, workload: Workload): number {
+    const cost = costOf(workload);
+    return cost > SMALL_FLOPS ? cost / (this.rates.get(name) ?? Number.POSITIVE_INFINITY) : 0;
   }
 
   private reasonToSkip(name: string, workload: Workload): string | undefined {

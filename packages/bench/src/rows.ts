@@ -39,11 +39,10 @@ async function countWarmRun(entry: Entry, run: Runner, device: GPUDevice): Promi
     wallTime(async () => {
       entry.counts = await countCalls(device, () => run(1));
     });
-  const ms = await count();
-  if (ms > LONG_RUN_MS) return ms;
-  // Pools and caches may still have been filling.
-  await count();
-  return undefined;
+  let ms = await count();
+  // Pools and caches may still have been filling. Our own first replay always makes its bind groups.
+  if (ms <= LONG_RUN_MS || (entry.ours && entry.counts?.bindGroups)) ms = await count();
+  return ms > LONG_RUN_MS ? ms : undefined;
 }
 
 export interface RaceOptions {
