@@ -34,22 +34,26 @@ export function chooseSplits(problem: MatmulProblem): number {
   return Math.max(2, Math.min(wanted, Math.floor(problem.k / 64), 64));
 }
 
+/** Relative costs: the product of two 4×4 blocks, loading one of A or of B, and compiling that product. */
 const REGISTER_BLOCKS = {
   swiftshader: {
     threads: 4,
+    product: 2,
     loadA: 4,
-    loadB: 16,
-    compile: 12_000,
+    loadB: 2.5,
+    compile: 3000,
     blocks: [
       [1, 1],
+      [1, 2],
       [4, 1],
-      [1, 4],
-      [4, 4],
-      [8, 4],
+      [4, 2],
+      [8, 2],
+      [16, 4],
     ],
   },
   software: {
     threads: 16,
+    product: 1,
     loadA: 1.5,
     loadB: 6,
     compile: 0,
@@ -70,15 +74,16 @@ export interface RegisterBlock {
 }
 
 /**
- * The block that costs least, counting padding. The unit is one step's product of two 4×4 blocks. `compile` is the
- * compile time of one such product, shared among a hundred launches: it keeps small problems on small shaders.
+ * The block that costs least, counting padding. Compilation is shared among a few hundred launches, which keeps small
+ * problems on small shaders.
  */
 export function chooseRegisterBlock({ m, n, k, batch = 1 }: MatmulProblem, target: Target): RegisterBlock {
-  const { threads, loadA, loadB, compile, blocks } =
-    REGISTER_BLOCKS[target.adapterClass === 'swiftshader' ? 'swiftshader' : 'software'];
+  const swiftShader = target.adapterClass === 'swiftshader';
+  const { threads, product, loadA, loadB, compile, blocks } = REGISTER_BLOCKS[swiftShader ? 'swiftshader' : 'software'];
   const costOf = ([down, across]: number[]): number => {
     const steps = batch * ceilDiv(m, 4 * down) * ceilDiv(n, 4 * across * threads) * ceilDiv(k, 4);
-    return steps * (down * across + down * loadA + across * loadB) + compile * down * across;
+    const loadsOfA = swiftShader && target.subgroups && down >= 4 ? down / 4 : down;
+    return steps * (down * across * product + loadsOfA * loadA + across * loadB) + compile * down * across;
   };
   const [down, across] = blocks.reduce((best, block) => (costOf(block) < costOf(best) ? block : best));
   return { threads, down, across };
@@ -86,7 +91,7 @@ export function chooseRegisterBlock({ m, n, k, batch = 1 }: MatmulProblem, targe
 
 /** For LayerNorm, softmax and cross-entropy. */
 export function chooseRows({ rows, columns }: RowsProblem, target: Target): string {
-  const alone = target.adapterClass === 'hardware' ? columns <= 16 : columns <= 4096 * Math.min(rows, 4);
+  const alone = target.adapterClass === 'hardware' ? columns <= 16 : columns <= 4096 || rows >= 4;
   return alone ? 'thread-per-row' : target.subgroups ? 'subgroup-sums' : 'workgroup-per-row';
 }
 
@@ -98,7 +103,7 @@ export function chooseReduce({ length, inner }: ReduceProblem, target: Target): 
 
 export function chooseAttention({ queries, headSize }: AttentionProblem, target: Target): string {
   if (target.adapterClass === 'hardware') return queries >= 16 && headSize <= 256 ? 'staged-keys' : 'direct';
-  return target.adapterClass === 'swiftshader' && queries > 16 && headSize <= 128 ? 'query-block' : 'direct';
+  return target.adapterClass === 'swiftshader' && target.subgroups && queries > 8 ? 'subgroup-shared-keys' : 'direct';
 }
 
 /** A head over 128 would not fit the registers anyway. On SwiftShader, unrolling costs seconds and gains nothing. */

@@ -4,7 +4,7 @@ import { checkCase, prepareTrial, suites } from '@deixis/kernels/testing';
 import { afterAll, describe, expect, test } from 'vitest';
 import { createRuntime } from './index.js';
 
-const rt = await createRuntime();
+const rt = await createRuntime({ experimental: true });
 afterAll(() => rt.destroy());
 
 describe.each(suites.map((suite) => [suite.kernel.name, suite]))('%s', (_, suite) => {
@@ -21,8 +21,8 @@ describe.each(suites.map((suite) => [suite.kernel.name, suite]))('%s', (_, suite
   );
 
   test('every variant was checked', () => {
-    const runnable = Object.keys(suite.kernel.variants).filter(
-      (name) => rt.target.subgroups || !name.includes('subgroup'),
+    const runnable = Object.keys(suite.kernel.variants).filter((name) =>
+      name === 'subgroup-matrix' ? rt.target.subgroupMatrix : rt.target.subgroups || !name.includes('subgroup'),
     );
     expect([...checked].sort()).toEqual(runnable.sort());
   });

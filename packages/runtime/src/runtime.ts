@@ -27,6 +27,8 @@ export interface RuntimeOptions {
   device?: GPUDevice;
   /** `default` requests no raised limit and no feature. */
   limits?: 'adapter' | 'default';
+  /** Also requests the features of the `subgroup-matrix` variant, where the adapter has them. */
+  experimental?: boolean;
   /** Starts dropout's random stream. */
   seed?: number;
   /** Kernel names, each with the variant to use wherever it can solve the problem. */
@@ -62,7 +64,8 @@ export class Runtime {
   recorder?: Recorder;
   /** Sees each kernel as it is launched. */
   onLaunch?: (call: KernelCall) => void;
-  private tuning?: TuningTable;
+  /** Set it with `tune`. */
+  tuning?: TuningTable;
   private readonly pool: BufferPool;
   private readonly scopes = new Scopes();
   private readonly ownsDevice: boolean;
@@ -262,7 +265,10 @@ export async function createRuntime(options: RuntimeOptions = {}): Promise<Runti
   if (pageBytes !== undefined && !(pageBytes >= 256 && Number.isInteger(Math.log2(pageBytes)))) {
     throw new RangeError(`pageBytes must be a power of two, at least 256; got ${pageBytes}`);
   }
-  const runtime = new Runtime(options.device ?? (await requestDevice(options.limits ?? 'adapter')), options);
+  const runtime = new Runtime(
+    options.device ?? (await requestDevice(options.limits ?? 'adapter', options.experimental)),
+    options,
+  );
   try {
     runtime.tune(options.tuning);
   } catch (error) {

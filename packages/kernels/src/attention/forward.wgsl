@@ -1,7 +1,13 @@
-// Online softmax: a thread keeps BLOCK queries and their running outputs in registers, and rescales once for every
-// four keys. With STAGED > 0, the workgroup first copies that many keys and values to workgroup memory.
+// Online softmax: a thread keeps BLOCK queries and their running outputs, and rescales once for every 4 × SPANS keys.
+// With STAGED > 0, the workgroup first copies that many keys and values to workgroup memory.
+// With SHARE_KEYS, four threads load a key each and swap them, so each meets them in its own order.
 // Hidden keys are selected away, not given a very low score, so any real score beats them and an empty row is zeros.
+#option SHARE_KEYS = false
+#if SHARE_KEYS
+enable subgroups;
+#end
 #include "operands.wgsl"
+#option SPANS = 1
 #option BLOCK = 1
 #option STAGED = 0
 #option KEEP_STATISTICS = false
@@ -21,16 +27,42 @@ var<workgroup> staged_v: array<vec4f, ${STAGED * QUADS}>;
 // Quad d of four keys or values.
 #for name in ['k', 'v']
 fn block_${name}(starts: vec4u, d: u32) -> mat4x4f {
+  #if SHARE_KEYS
+  let own = load_${name}(vec2u(starts.x), d);
+  return mat4x4f(own, quadSwapX(own), quadSwapY(own), quadSwapDiagonal(own));
+  #else
   return mat4x4f(
     #for j in 4
     ${STAGED ? `staged_${name}[starts[${j}] + d]` : `load_${name}(vec2u(starts[${j}]), d)`},
     #end
   );
+  #end
 }
 #end
 
+fn keyStarts(work: Work, keys: vec4u) -> vec4u {
+  return vec4u(keyStart(work, keys.x).y, keyStart(work, keys.y).y, keyStart(work, keys.z).y, keyStart(work, keys.w).y);
+}
+
+fn arePresent(work: Work, keys: vec4u) -> vec4<bool> {
+  #if SHARE_KEYS
+  let own = u32(isPresent(work, keys.x));
+  return vec4u(own, quadSwapX(own), quadSwapY(own), quadSwapDiagonal(own)) != vec4u();
+  #else
+  return vec4(isPresent(work, keys.x), isPresent(work, keys.y), isPresent(work, keys.z), isPresent(work, keys.w));
+  #end
+}
+
+fn largest(quad: vec4f) -> f32 { return max(max(quad.x, quad.y), max(quad.z, quad.w)); }
+
 @compute @workgroup_size(${THREADS})
-fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+fn main(
+  grid: Grid,
+  @builtin(local_invocation_index) thread: u32,
+  #if SHARE_KEYS
+  @builtin(subgroup_invocation_id) lane: u32,
+  #end
+) {
   let work = workOf(grid, params.queries, ${THREADS * BLOCK});
   if (work.matrix >= params.batch) { return; }
   let first = work.first + thread * ${BLOCK};
@@ -47,8 +79,8 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
   #end
 
   let end = ${CAUSAL ? `min(params.keys, work.first + ${THREADS * BLOCK})` : 'params.keys'};
-  for (var key = 0u; key < end; key += 4) {
-    let keys = key + vec4u(0, 1, 2, 3);
+  let order = vec4u(0, 1, 2, 3)${SHARE_KEYS ? ' ^ vec4u(lane % 4)' : ''};
+  for (var key = 0u; key < end; key += ${4 * SPANS}) {
     #if STAGED
     if (key % ${STAGED} == 0) {
       workgroupBarrier();
@@ -59,37 +91,59 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
       }
       workgroupBarrier();
     }
-    let starts = keys % ${STAGED} * ${QUADS};
-    #else
-    let starts = vec4u(keyStart(work, keys.x).y, keyStart(work, keys.y).y, keyStart(work, keys.z).y, keyStart(work, keys.w).y);
     #end
-    let present = vec4(isPresent(work, keys.x), isPresent(work, keys.y), isPresent(work, keys.z), isPresent(work, keys.w));
-    if (any(present)) {
+    #for s in SPANS
+    let keys${s} = key + ${4 * s} + order;
+    let starts${s} = ${STAGED ? `keys${s} % ${STAGED} * ${QUADS}` : `keyStarts(work, keys${s})`};
+    let present${s} = arePresent(work, keys${s});
+    #end
+
+    // Padding is skipped, but not where every thread must take part in the swaps.
+    if (${SHARE_KEYS || SPANS > 1 ? 'true' : 'any(present0)'}) {
       #for i in BLOCK
-      var scores${i} = vec4f();
+      #for s in SPANS
+      var scores${i}_${s} = vec4f();
+      #end
       #end
       #loop d in QUADS unrolled if UNROLL
-      let block = block_k(starts, d);
+      #for s in SPANS
+      let block${s} = block_k(starts${s}, d);
+      #end
       #for i in BLOCK
-      scores${i} += query${i}[d] * block;
+      let quad${i} = query${i}[d];
+      #for s in SPANS
+      scores${i}_${s} += quad${i} * block${s};
+      #end
       #end
       #end
 
       #for i in BLOCK
-      let visible${i} = present${CAUSAL ? ` & (keys <= vec4u(first + ${i}))` : ''};
-      let seen${i} = select(vec4f(LOWEST), scores${i}, visible${i});
-      let raised${i} = max(max(max(seen${i}.x, seen${i}.y), max(seen${i}.z, seen${i}.w)), highest${i});
+      var raised${i} = highest${i};
+      #for s in SPANS
+      let visible${i}_${s} = present${s}${CAUSAL ? ` & (keys${s} <= vec4u(first + ${i}))` : ''};
+      let seen${i}_${s} = select(vec4f(LOWEST), scores${i}_${s}, visible${i}_${s});
+      raised${i} = max(raised${i}, largest(seen${i}_${s}));
+      #end
       let rescale${i} = exp(max(highest${i} - raised${i}, -100));
-      let weights${i} = select(vec4f(), exp(seen${i} - raised${i}), visible${i});
       highest${i} = raised${i};
-      total${i} = total${i} * rescale${i} + dot(weights${i}, vec4f(1));
-      let kept${i} = weights${i} * keptShares(scoreRow(work, first + ${i}), keys);
+      total${i} *= rescale${i};
+      #for s in SPANS
+      let weights${i}_${s} = select(vec4f(), exp(seen${i}_${s} - raised${i}), visible${i}_${s});
+      total${i} += dot(weights${i}_${s}, vec4f(1));
+      let kept${i}_${s} = weights${i}_${s} * keptShares(scoreRow(work, first + ${i}), keys${s});
+      #end
       #end
 
       #loop d in QUADS unrolled if UNROLL
-      let block = block_v(starts, d);
+      #for s in SPANS
+      let block${s} = block_v(starts${s}, d);
+      #end
       #for i in BLOCK
-      sum${i}[d] = sum${i}[d] * rescale${i} + block * kept${i};
+      sum${i}[d] = sum${i}[d] * rescale${i}
+        #for s in SPANS
+        + block${s} * kept${i}_${s}
+        #end
+      ;
       #end
       #end
     }

@@ -74,10 +74,18 @@ function common(problem: AttentionProblem, target: Target, threads: number, thre
   };
 }
 
-function planForward(problem: AttentionProblem, target: Target, threads: number, block: number, staged: number): Plan {
+interface Geometry {
+  BLOCK?: number;
+  SPANS?: number;
+  STAGED?: number;
+  SHARE_KEYS?: boolean;
+  UNROLL?: boolean;
+}
+
+function planForward(problem: AttentionProblem, target: Target, threads: number, geometry: Geometry): Plan {
   const { queries, keepStatistics = false } = problem;
-  const spec = common(problem, target, threads, ceilDiv(queries, block));
-  const options = { ...spec.options, BLOCK: block, STAGED: staged, KEEP_STATISTICS: keepStatistics };
+  const spec = common(problem, target, threads, ceilDiv(queries, geometry.BLOCK ?? 1));
+  const options = { ...spec.options, ...geometry, KEEP_STATISTICS: keepStatistics };
   return {
     launches: [
       launch(shaders.forward, { ...spec, options, operands: { ...spec.operands, statistics: keepStatistics } }),
@@ -96,12 +104,20 @@ export const attentionKernel: Kernel<AttentionProblem> = {
   variants: {
     'staged-keys': {
       supports: (problem) => stagedKeys(problem) > 0,
-      plan: (problem, target) => planForward(problem, target, THREADS.hardware, 1, stagedKeys(problem)),
+      plan: (problem, target) => planForward(problem, target, THREADS.hardware, { STAGED: stagedKeys(problem) }),
     },
-    direct: { plan: (problem, target) => planForward(problem, target, THREADS[target.adapterClass], 1, 0) },
-    'query-block': {
-      supports: ({ headSize }) => headSize <= 128,
-      plan: (problem, target) => planForward(problem, target, THREADS[target.adapterClass], 4, 0),
+    direct: { plan: (problem, target) => planForward(problem, target, THREADS[target.adapterClass], {}) },
+    // On SwiftShader, 2 queries by 16 keys ran at 5.3 GFLOP/s; 1 by 16 at 3.5, 2 by 8 at 3.7, and larger blocks no faster.
+    'subgroup-shared-keys': {
+      // Other compilers take very long over its indexed arrays when the head is large.
+      supports: ({ headSize }, target) => target.subgroups && (target.adapterClass === 'swiftshader' || headSize <= 32),
+      plan: (problem, target) =>
+        planForward(problem, target, THREADS[target.adapterClass], {
+          BLOCK: 2,
+          SPANS: 4,
+          SHARE_KEYS: true,
+          UNROLL: false,
+        }),
     },
   },
 };

@@ -9,9 +9,33 @@ export interface TuningTable {
 }
 
 /** Fields that set values but not the amount of work. */
-const VALUES = new Set(['eps', 'scale', 'seed', 'p', 'step', 'lr', 'betas', 'weightDecay', 'ignoreIndex', 'capacity']);
+const VALUES = new Set([
+  'eps',
+  'scale',
+  'seed',
+  'p',
+  'step',
+  'lr',
+  'betas',
+  'weightDecay',
+  'ignoreIndex',
+  'past',
+  'capacity',
+]);
 /** Sizes that change from call to call. They count by their power of two, so that a table serves other lengths. */
-const LENGTHS = new Set(['m', 'batch', 'rows', 'queries', 'keys', 'maskRows', 'tokens', 'past', 'outer']);
+const LENGTHS = new Set([
+  'm',
+  'batch',
+  'rows',
+  'queries',
+  'keys',
+  'maskRows',
+  'tokens',
+  'past',
+  'outer',
+  'past',
+  'capacity',
+]);
 
 export function tuningKey<Problem>(kernel: Kernel<Problem>, problem: Problem): string {
   const fields = Object.entries(problem as object)

@@ -111,11 +111,24 @@ function planFewRows(problem: MatmulProblem): Plan {
   return { launches: [launch(shaders.fewRows, { ...spec, options: { ...spec.options, ROWS: rows, QUADS: quads } })] };
 }
 
-function planRegisterBlock(problem: MatmulProblem, target: Target, broadcast: boolean): Plan {
+function planRegisterBlock(problem: MatmulProblem, target: Target, shareA: boolean): Plan {
   const { threads, down, across } = chooseRegisterBlock(problem, target);
   const spec = common(problem, 4 * down, 4 * across * threads, 4);
-  const options = { ...spec.options, BROADCAST: broadcast, THREADS: threads, DOWN: down, ACROSS: across };
+  const options = {
+    ...spec.options,
+    SHARE_A: shareA && down % 4 === 0,
+    THREADS: threads,
+    DOWN: down,
+    ACROSS: across,
+    ONE_ROW: problem.m === 1 && down === 1,
+  };
   return { launches: [launch(shaders.registerBlock, { ...spec, options })] };
+}
+
+function planSubgroupMatrix(problem: MatmulProblem, { subgroupMatrix }: Target): Plan {
+  const spec = common(problem, 64, 32, TILE_DEPTH);
+  const options = { ...spec.options, FRAGMENT: subgroupMatrix?.fragment, SUBGROUP: subgroupMatrix?.subgroup };
+  return { launches: [launch(shaders.subgroupMatrix, { ...spec, options })] };
 }
 
 export const matmulKernel: Kernel<MatmulProblem> = {
@@ -127,6 +140,7 @@ export const matmulKernel: Kernel<MatmulProblem> = {
     'tiled-32x32': /* @__PURE__ */ tiled(8, 1),
     'split-k': { supports: ({ m, n, batch = 1 }) => batch * m * n <= 2 ** 22, plan: planSplitK },
     'few-rows': { supports: ({ m }) => m <= 64, plan: planFewRows },
+    'subgroup-matrix': { supports: (_, target) => target.subgroupMatrix !== undefined, plan: planSubgroupMatrix },
     'register-block': { plan: (problem, target) => planRegisterBlock(problem, target, false) },
     'subgroup-register-block': {
       supports: (_, target) => target.subgroups,

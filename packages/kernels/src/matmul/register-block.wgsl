@@ -1,8 +1,8 @@
 // For software adapters, where a thread is a SIMD lane, barriers are dear and a load costs as much as a hundred
 // multiplications. Each thread keeps DOWN × ACROSS 4×4 blocks of the product, and all threads work on the same rows.
-// With BROADCAST, four threads load four different blocks of A and hand them round.
-#option BROADCAST = false
-#if BROADCAST
+// With SHARE_A, four threads load four different blocks of A and swap them, so each meets them in its own order.
+#option SHARE_A = false
+#if SHARE_A
 enable subgroups;
 #end
 #include "store.wgsl"
@@ -10,17 +10,19 @@ enable subgroups;
 #option THREADS = 16
 #option DOWN = 8
 #option ACROSS = 2
+#option ONE_ROW = false
 
 @compute @workgroup_size(${THREADS})
 fn main(
   grid: Grid,
   @builtin(local_invocation_index) thread: u32,
-  #if BROADCAST
+  #if SHARE_A
   @builtin(subgroup_invocation_id) lane: u32,
   #end
 ) {
   let tile = tileOf(groupIndex(grid), ${4 * DOWN}, ${4 * ACROSS * THREADS});
   if (tile.matrix >= params.batch) { return; }
+  let turn = ${SHARE_A ? 'lane % 4' : '0u'};
   let column = tile.column + ${4 * ACROSS} * thread;
 
   #for block in DOWN * ACROSS
@@ -31,20 +33,21 @@ fn main(
     let right${j} = blockB(tile.matrix, k, column + ${4 * j});
     #end
     #for i in DOWN
-    #if BROADCAST
-    #if i % 4 === 0
-    let loaded${i} = blockA(tile.matrix, tile.row + 4 * (${i} + lane % 4), k);
-    #end
+    #if SHARE_A && i % 4 > 0
     let left${i} = mat4x4f(
       #for r in 4
-      subgroupBroadcast(loaded${i - (i % 4)}[${r}], ${i % 4}),
+      quadSwap${['X', 'Y', 'Diagonal'][(i % 4) - 1]}(left${i - (i % 4)}[${r}]),
       #end
     );
     #else
-    let left${i} = blockA(tile.matrix, tile.row + ${4 * i}, k);
+    let left${i} = blockA(tile.matrix, tile.row + 4 * (${i} ^ turn), k);
     #end
     #for j in ACROSS
+    #if ONE_ROW
+    sum${j}[0] += right${j} * left0[0];
+    #else
     sum${i * ACROSS + j} += right${j} * left${i};
+    #end
     #end
     #end
   }
@@ -58,6 +61,6 @@ fn main(
       #end
       default: {}
     }
-    storeBlock(tile.matrix, tile.row + block / ${ACROSS} * 4, column + block % ${ACROSS} * 4, sum);
+    storeBlock(tile.matrix, tile.row + 4 * ((block / ${ACROSS}) ^ turn), column + block % ${ACROSS} * 4, sum);
   }
 }

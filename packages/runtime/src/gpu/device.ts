@@ -10,19 +10,24 @@ export interface AdapterDescription {
 }
 
 const WANTED_FEATURES: GPUFeatureName[] = ['subgroups', 'timestamp-query'];
+const EXPERIMENTAL_FEATURES = ['shader-f16', 'chromium-experimental-subgroup-matrix'] as GPUFeatureName[];
 const RAISED_LIMITS = ['maxBufferSize', 'maxStorageBufferBindingSize', 'maxStorageBuffersPerShaderStage'] as const;
 
-export async function requestDevice(limits: 'default' | 'adapter'): Promise<GPUDevice> {
-  const gpu = await findGpu();
+export async function requestDevice(limits: 'default' | 'adapter', experimental = false): Promise<GPUDevice> {
+  const gpu = await findGpu(experimental);
   const request = (): Promise<GPUAdapter | null> => gpu.requestAdapter({ powerPreference: 'high-performance' });
   // A browser's first request can fail while its GPU process is still starting.
   const adapter = (await request()) ?? (await request());
   if (!adapter) throw new Error(`WebGPU found no adapter. ${noAdapterAdvice}`);
   if (limits === 'default') return adapter.requestDevice();
-  return adapter.requestDevice({
-    requiredFeatures: WANTED_FEATURES.filter((feature) => adapter.features.has(feature)),
+  const device = await adapter.requestDevice({
+    requiredFeatures: [...WANTED_FEATURES, ...(experimental ? EXPERIMENTAL_FEATURES : [])].filter((feature) =>
+      adapter.features.has(feature),
+    ),
     requiredLimits: Object.fromEntries(RAISED_LIMITS.map((limit) => [limit, adapter.limits[limit]])),
   });
+  // In Dawn, the device's own copy lacks the subgroup matrix configurations.
+  return experimental ? Object.defineProperty(device, 'adapterInfo', { value: adapter.info }) : device;
 }
 
 export function describeAdapter(device: GPUDevice): AdapterDescription {

@@ -1,6 +1,7 @@
 import { BufferUsage, dispatch, PARAMS_BYTES, writeParams } from '@deixis/kernels';
 import { watchErrors } from './device.js';
 import { failureOf, type Memory, spoil } from './memory.js';
+import { nudgeUntil } from './nudge.js';
 import type { Block } from './pool.js';
 import { ProgramCache } from './programs.js';
 import { Readback, type Staged } from './readback.js';
@@ -224,6 +225,7 @@ export class CommandQueue {
     watchErrors(this.device, () => {
       bytes = this.readback.collect(staged);
     });
+    nudgeUntil(this.device, bytes);
     try {
       return await bytes;
     } catch (cause) {

@@ -1,4 +1,5 @@
-export async function findGpu(): Promise<GPU> {
+/** In a browser, its own flags decide whether experimental features are on offer. */
+export async function findGpu(_experimental: boolean): Promise<GPU> {
   const gpu = globalThis.navigator?.gpu;
   if (!gpu) throw new Error('WebGPU is not available here. It needs a browser that has it, on https or localhost.');
   return gpu;
