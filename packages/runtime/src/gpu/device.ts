@@ -1,5 +1,5 @@
 import { targetOf } from '@deixis/kernels';
-import { findGpu, noAdapterAdvice } from '#runtime/gpu';
+import { findAdapter } from '#runtime/gpu';
 
 export interface AdapterDescription {
   name: string;
@@ -14,11 +14,7 @@ const EXPERIMENTAL_FEATURES = ['shader-f16', 'chromium-experimental-subgroup-mat
 const RAISED_LIMITS = ['maxBufferSize', 'maxStorageBufferBindingSize', 'maxStorageBuffersPerShaderStage'] as const;
 
 export async function requestDevice(limits: 'default' | 'adapter', experimental = false): Promise<GPUDevice> {
-  const gpu = await findGpu(experimental);
-  const request = (): Promise<GPUAdapter | null> => gpu.requestAdapter({ powerPreference: 'high-performance' });
-  // A browser's first request can fail while its GPU process is still starting.
-  const adapter = (await request()) ?? (await request());
-  if (!adapter) throw new Error(`WebGPU found no adapter. ${noAdapterAdvice}`);
+  const adapter = await findAdapter({ powerPreference: 'high-performance' }, experimental);
   if (limits === 'default') return adapter.requestDevice();
   const device = await adapter.requestDevice({
     requiredFeatures: [...WANTED_FEATURES, ...(experimental ? EXPERIMENTAL_FEATURES : [])].filter((feature) =>

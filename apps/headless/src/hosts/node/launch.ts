@@ -2,14 +2,14 @@ import { fork } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { isOutcome, type Message, type Outcome, type Task } from '../host.js';
 import type { Launcher, Listener } from '../run.js';
-import { findSwiftShader } from './swiftshader.js';
 
 export const launch: Launcher = async (task, listen) => {
   let outcome = await runChild(task, listen, {});
-  const driverWasChosen = process.env.VK_DRIVER_FILES ?? process.env.VK_ICD_FILENAMES;
-  if (outcome.kind === 'no-device' && !driverWasChosen) {
-    const driver = await findSwiftShader();
-    if (driver) outcome = await runChild(task, listen, { VK_ICD_FILENAMES: driver });
+  if (outcome.kind === 'no-device' && !process.env.CHROME_PATH) {
+    // The runtime falls back on a browser's SwiftShader, but knows fewer places to find a browser than we do.
+    const { findBrowser } = await import('../chromium/find-browser.js');
+    const browser = await findBrowser().catch(() => undefined);
+    if (browser) outcome = await runChild(task, listen, { CHROME_PATH: browser });
   }
   if (outcome.kind !== 'no-device') return outcome;
   return { ...outcome, message: `${outcome.message}\n--host node needs a GPU driver; --host chromium needs none.` };
