@@ -1,5 +1,5 @@
-// jax-js needs it, and Node 20 lacks it.
-import 'core-js/es/iterator/map.js';
+// jax-js needs the iterator helpers, which Node 20 lacks.
+import 'core-js/es/iterator/index.js';
 import type { Peer } from '../workloads/workload.js';
 
 /** For Node: the peers that run under Dawn. `dawnUrl` is where the `webgpu` package is. */
