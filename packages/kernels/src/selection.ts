@@ -59,6 +59,7 @@ const REGISTER_BLOCKS = {
     compile: 0,
     blocks: [
       [1, 1],
+      [1, 4],
       [4, 1],
       [8, 1],
       [4, 2],
@@ -101,8 +102,22 @@ export function chooseReduce({ length, inner }: ReduceProblem, target: Target): 
   return alone ? 'thread-per-output' : target.subgroups ? 'subgroup-sums' : 'workgroup-per-output';
 }
 
-export function chooseAttention({ queries, headSize }: AttentionProblem, target: Target): string {
-  if (target.adapterClass === 'hardware') return queries >= 16 && headSize <= 256 ? 'staged-keys' : 'direct';
+export function canSplitHeads({ headSize }: AttentionProblem, target: Target): boolean {
+  return target.subgroups && headSize % 16 === 0;
+}
+
+/** A whole head's six vectors would spill from a GPU thread's registers. */
+export function chooseAttentionBackward(problem: AttentionProblem, target: Target): string {
+  return target.adapterClass === 'hardware' && canSplitHeads(problem, target) ? 'subgroup-split-heads' : 'direct';
+}
+
+export function chooseAttention(problem: AttentionProblem, target: Target): string {
+  const { batch, heads, queries, headSize } = problem;
+  if (target.adapterClass === 'hardware') {
+    const idle = batch * heads * ceilDiv(queries, 64) < BUSY_WORKGROUPS;
+    if (idle && canSplitHeads(problem, target)) return 'subgroup-split-heads';
+    return queries >= 16 && headSize <= 256 ? 'staged-keys' : 'direct';
+  }
   return target.adapterClass === 'swiftshader' && target.subgroups && queries > 8 ? 'subgroup-shared-keys' : 'direct';
 }
 

@@ -56,9 +56,13 @@ export class AdamW {
   /** Updates in place the parameters that have a gradient. `lrScale` multiplies every learning rate. */
   step(gradients: ReadonlyMap<string, Tensor>, { lrScale = 1 }: { lrScale?: number } = {}): void {
     const { lr = 1e-3, betas = [0.9, 0.999], eps = 1e-8, weightDecay = 0.01, maxGradNorm: maxNorm } = this.options;
-    const updates = [...gradients].map(([name, grad]) => {
+    // A tied weight has its whole gradient under each of its names, and takes one step.
+    const seen = new Set<Tensor>();
+    const updates = [...gradients].flatMap(([name, grad]) => {
       const weight = this.parameters.get(name);
       if (!weight) throw new Error(`AdamW has no parameter "${name}"`);
+      if (seen.has(weight)) return [];
+      seen.add(weight);
       checkOperandShape('AdamW', `the gradient of ${name}`, grad, weight.shape);
       const moments = MOMENTS.map((moment) => this.moments.get(`${name}.${moment}`) as Tensor);
       return { name, tensors: [grad, weight, ...moments] };
@@ -66,7 +70,7 @@ export class AdamW {
     const step = ++this.steps;
     const runtime = updates[0]?.tensors[0].runtime;
     runtime?.scope(() => {
-      const squaredNorm = maxNorm === undefined ? undefined : squaredNormOf([...gradients.values()]);
+      const squaredNorm = maxNorm === undefined ? undefined : squaredNormOf(updates.map(({ tensors: [grad] }) => grad));
       for (const { name, tensors } of updates) {
         const settings = {
           step,

@@ -1,5 +1,4 @@
-import type { Memory } from './gpu/memory.js';
-import { sizeClass } from './gpu/pool.js';
+import { type Memory, partOf } from './gpu/memory.js';
 import type { Work } from './gpu/work.js';
 import type { Runtime } from './runtime.js';
 
@@ -8,6 +7,7 @@ export interface Recorder {
   allocated(memory: Memory): void;
   dispatched(work: Work, operands: Memory[]): void;
   checked(indices: Memory, check: (integers?: Int32Array) => void): void;
+  isInput(memory: Memory): boolean;
 }
 
 /**
@@ -17,12 +17,11 @@ export interface Recorder {
 export class Recording implements Recorder {
   private readonly results = new Set<Memory>();
   private readonly constants = new Set<Memory>();
-  private readonly lastUses = new Map<Memory, number>();
   private log: [Work, Memory[]][] = [];
   private readonly checks: [number, (integers?: Int32Array) => void][] = [];
   private steps: [Work, number[]][] = [];
   private readonly slotBytes: number[] = [];
-  private outputs: number[] = [];
+  private outputs: { place: number; bytes: number }[] = [];
 
   constructor(
     private readonly rt: Runtime,
@@ -41,42 +40,38 @@ export class Recording implements Recorder {
         );
       }
       this.use(memory);
-      this.lastUses.set(memory, this.log.length);
     });
     this.log.push([work, operands]);
   }
 
   checked(indices: Memory, check: (integers?: Int32Array) => void): void {
-    if (this.inputs.includes(indices)) this.checks.push([this.inputs.indexOf(indices), check]);
+    if (this.isInput(indices)) this.checks.push([this.inputs.indexOf(indices), check]);
   }
 
-  /** Gives every operand its place. A slot passes to a later result of its size class after its last use. */
+  isInput(memory: Memory): boolean {
+    return this.inputs.includes(memory);
+  }
+
+  /**
+   * Gives every operand its place. Results that shared a buffer share a slot, and slots are taken in the order of
+   * those buffers, so a replay gets the same ones from the pool and finds its bind groups cached.
+   */
   finish(outputs: Memory[]): void {
     for (const memory of outputs) this.use(memory);
     const places = new Map([...this.inputs, ...this.constants].map((memory, place) => [memory, place]));
     const firstSlot = places.size;
-    const free = new Map<number, number[]>();
-    const classOf = ({ bytes, blocks }: Memory): number => (blocks.length > 1 ? bytes : sizeClass(bytes));
-    const placeOf = (memory: Memory): number => {
-      // An output's slot is its own and of its exact size, as it becomes a tensor.
-      const [reused, bytes] = outputs.includes(memory)
-        ? [undefined, memory.bytes]
-        : [free.get(classOf(memory)), classOf(memory)];
-      if (!places.has(memory)) places.set(memory, reused?.pop() ?? firstSlot + this.slotBytes.push(bytes) - 1);
-      return places.get(memory) as number;
-    };
-    this.steps = this.log.map(([work, operands], step) => {
-      const bound = operands.map(placeOf);
-      for (const memory of new Set(operands)) {
-        if (!this.results.has(memory) || outputs.includes(memory) || this.lastUses.get(memory) !== step) continue;
-        free.set(classOf(memory), [...(free.get(classOf(memory)) ?? []), placeOf(memory)]);
-      }
-      return [work, bound];
-    });
-    this.outputs = outputs.map(placeOf);
+    const slots = new Map<string, number>();
+    for (const memory of [...this.results].sort((a, b) => a.blocks[0].id - b.blocks[0].id)) {
+      const key = String(memory.blocks.map(({ id }) => id));
+      if (!slots.has(key))
+        slots.set(key, this.slotBytes.push(memory.blocks.reduce((total, { bytes }) => total + bytes, 0)) - 1);
+      places.set(memory, firstSlot + (slots.get(key) as number));
+    }
+    const placeOf = (memory: Memory): number => places.get(memory) as number;
+    this.steps = this.log.map(([work, operands]) => [work, operands.map(placeOf)]);
+    this.outputs = outputs.map((memory) => ({ place: placeOf(memory), bytes: memory.bytes }));
     [this.log, this.inputs] = [[], []];
     this.results.clear();
-    this.lastUses.clear();
   }
 
   /** Queues the work again, and returns the memory of the outputs. Call it inside a scope. */
@@ -88,7 +83,7 @@ export class Recording implements Recorder {
         work,
         places.map((place) => table[place]),
       );
-    return this.outputs.map((place) => table[place]);
+    return this.outputs.map(({ place, bytes }) => partOf(table[place], { bytes }));
   }
 
   dispose(): void {
@@ -97,7 +92,7 @@ export class Recording implements Recorder {
   }
 
   private use(memory: Memory): void {
-    if (this.results.has(memory) || this.constants.has(memory) || this.inputs.includes(memory)) return;
+    if (this.results.has(memory) || this.constants.has(memory) || this.isInput(memory)) return;
     memory.references++;
     this.constants.add(memory);
   }

@@ -74,6 +74,20 @@ test('records once for each shape and setting, and sees weights change', async (
   ]);
 });
 
+test('tells apart arguments that JSON would not, and weights that were adjoined', async () => {
+  const shifted = replay(rt, add);
+  expect(await Promise.all([Infinity, -Infinity].map((by) => values(shifted(rt.tensor([0]), by))))).toEqual([
+    [Infinity],
+    [-Infinity],
+  ]);
+  const total = replay(rt, (parts) => sum(adjoined(parts) ?? cat(parts)));
+  for (const value of [1, 2]) {
+    const parts = [0, 1].map(() => rt.parameter(new Float32Array(64).fill(value)));
+    adjoin(parts);
+    expect(await values(total(parts))).toEqual([128 * value]);
+  }
+});
+
 test('refuses what a replay would get wrong', () => {
   const x = rt.parameter([1]);
   const optimizer = new AdamW(new Map([['x', x]]));

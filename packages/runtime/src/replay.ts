@@ -69,7 +69,9 @@ export function replay<Args extends unknown[], Result>(
     // Whoever is watching needs the operations themselves.
     if (rt.tape || rt.recorder || rt.onLaunch) return fn(...args);
     const inputs: Tensor[] = [];
-    const key = JSON.stringify(mapTensors(args, (tensor) => inputs.push(tensor) && { [tensor.dtype]: tensor.shape }));
+    const shapes = mapTensors(args, (tensor) => inputs.push(tensor) && { [tensor.dtype]: tensor.shape });
+    // Plain JSON writes null, undefined, NaN and the infinities alike.
+    const key = JSON.stringify(shapes, (_, value) => (typeof value === 'object' ? value : `${typeof value} ${value}`));
     if (inputs.some(({ runtime }) => runtime !== rt))
       throw new Error('replay: its tensors belong to different runtimes');
     const known = recordings.get(key);

@@ -259,6 +259,16 @@ describe('training', () => {
     expect(await train(20)).toEqual(first);
   });
 
+  test('a tied weight takes one step', async () => {
+    const weight = rt.parameter([1]);
+    const parameters = new Map([
+      ['a', weight],
+      ['b', weight],
+    ]);
+    new AdamW(parameters, { lr: 0.25, weightDecay: 0 }).step(valueAndGrad(parameters, () => mul(weight, 3)).gradients);
+    expect((await weight.read())[0]).toBeCloseTo(0.75, 5);
+  });
+
   test('an exception while recording frees the tape', () => {
     const x = rt.tensor([1, 2]);
     const before = rt.stats().liveBytes;

@@ -12,9 +12,9 @@
 
 @compute @workgroup_size(${THREADS})
 fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
-  let work = workOf(grid, params.keys, ${THREADS});
+  let work = workOf(grid, params.keys, ${OWNERS});
   if (work.matrix >= params.batch) { return; }
-  let key = work.first + thread;
+  let key = work.first + join(thread);
   let own = keyStart(work, key);
   let present = isPresent(work, key);
 

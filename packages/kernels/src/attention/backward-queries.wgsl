@@ -12,9 +12,10 @@
 
 @compute @workgroup_size(${THREADS})
 fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
-  let work = workOf(grid, params.queries, ${THREADS});
+  let work = workOf(grid, params.queries, ${OWNERS});
   if (work.matrix >= params.batch) { return; }
-  let query = min(work.first + thread, params.queries - 1);
+  let wanted = work.first + join(thread);
+  let query = min(wanted, params.queries - 1);
   let own = queryStart(work, query);
   let row = scoreRow(work, query);
 
@@ -27,8 +28,9 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
   grad[d] = load_gradOut(own, d);
   saved.z += dot(grad[d], load_out(own, d));
   #end
+  saved.z = sumOfParts(saved).z;
 
-  let end = ${CAUSAL ? `min(params.keys, work.first + ${THREADS})` : 'params.keys'};
+  let end = ${CAUSAL ? `min(params.keys, work.first + ${OWNERS})` : 'params.keys'};
   for (var key = 0u; key < end; key++) {
     if (isPresent(work, key)) {
       let start = keyStart(work, key);
@@ -47,8 +49,8 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     }
   }
 
-  if (work.first + thread >= params.queries) { return; }
-  statistics[row] = saved;
+  if (wanted >= params.queries) { return; }
+  if (part == 0) { statistics[row] = saved; }
   #loop d in QUADS unrolled if UNROLL
   store_gradQ(own, d, sum[d]);
   #end

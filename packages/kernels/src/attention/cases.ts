@@ -13,7 +13,12 @@ const cases: Case<AttentionProblem>[] = [
   sized([1, 1, 1, 2, 1]),
   sized([2, 3, 33, 65, 7], 'cross, masked', { maskRows: 2, keepStatistics: true }),
   sized([2, 2, 70, 70, 32], 'causal, fused', { causal: true, fused: true }),
-  sized([4, 1, 5, 9, 12], 'dropout, shared masks', { maskRows: 2, scale: 0.7, dropout: { p: 0.25, seed: 5 } }),
+  sized([4, 1, 5, 9, 16], 'dropout, shared masks', {
+    keepStatistics: true,
+    maskRows: 2,
+    scale: 0.7,
+    dropout: { p: 0.25, seed: 5 },
+  }),
   sized([1, 1, 3, 6, 132], 'wide head'),
   sized([2, 2, 3, 0, 4], 'no keys'),
   sized([2, 2, 0, 3, 4], 'no queries'),

@@ -2,10 +2,6 @@
 // With STAGED > 0, the workgroup first copies that many keys and values to workgroup memory.
 // With SHARE_KEYS, four threads load a key each and swap them, so each meets them in its own order.
 // Hidden keys are selected away, not given a very low score, so any real score beats them and an empty row is zeros.
-#option SHARE_KEYS = false
-#if SHARE_KEYS
-enable subgroups;
-#end
 #include "operands.wgsl"
 #option SPANS = 1
 #option BLOCK = 1
@@ -63,9 +59,9 @@ fn main(
   @builtin(subgroup_invocation_id) lane: u32,
   #end
 ) {
-  let work = workOf(grid, params.queries, ${THREADS * BLOCK});
+  let work = workOf(grid, params.queries, ${OWNERS * BLOCK});
   if (work.matrix >= params.batch) { return; }
-  let first = work.first + thread * ${BLOCK};
+  let first = work.first + join(thread) * ${BLOCK};
 
   #for i in BLOCK
   var highest${i} = LOWEST;
@@ -78,7 +74,7 @@ fn main(
   #end
   #end
 
-  let end = ${CAUSAL ? `min(params.keys, work.first + ${THREADS * BLOCK})` : 'params.keys'};
+  let end = ${CAUSAL ? `min(params.keys, work.first + ${OWNERS * BLOCK})` : 'params.keys'};
   let order = vec4u(0, 1, 2, 3)${SHARE_KEYS ? ' ^ vec4u(lane % 4)' : ''};
   for (var key = 0u; key < end; key += ${4 * SPANS}) {
     #if STAGED
@@ -121,7 +117,7 @@ fn main(
       var raised${i} = highest${i};
       #for s in SPANS
       let visible${i}_${s} = present${s}${CAUSAL ? ` & (keys${s} <= vec4u(first + ${i}))` : ''};
-      let seen${i}_${s} = select(vec4f(LOWEST), scores${i}_${s}, visible${i}_${s});
+      let seen${i}_${s} = select(vec4f(LOWEST), sumOfParts(scores${i}_${s}), visible${i}_${s});
       raised${i} = max(raised${i}, largest(seen${i}_${s}));
       #end
       let rescale${i} = exp(max(highest${i} - raised${i}, -100));
@@ -156,7 +152,7 @@ fn main(
     store_out(own${i}, d, sum${i}[d] * inverse);
     #end
     #if KEEP_STATISTICS
-    statistics[scoreRow(work, first + ${i})] = vec4f(highest${i}, inverse, 0, 0);
+    if (part == 0) { statistics[scoreRow(work, first + ${i})] = vec4f(highest${i}, inverse, 0, 0); }
     #end
   }
   #end

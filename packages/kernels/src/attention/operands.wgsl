@@ -1,6 +1,12 @@
 // q is [batch, queries, heads × HEAD_SIZE], and k and v [batch, keys, heads × HEAD_SIZE]: the layout that the
 // projections write, so nothing is transposed. A head's vector is held as QUADS vec4s, padded with zeros.
 // With FUSED, q holds all three, side by side in each token's row.
+// With SPLIT_HEADS, four neighbouring threads take every fourth quad each: a quarter of the registers, four times the threads.
+#option SPLIT_HEADS = false
+#option SHARE_KEYS = false
+#if SPLIT_HEADS || SHARE_KEYS
+enable subgroups;
+#end
 #include "../common/grid.wgsl"
 #include "../common/random.wgsl"
 #option HEAD_SIZE = 64
@@ -10,9 +16,11 @@
 #option DROPOUT = false
 #option FUSED = false
 #option UNROLL = true
-#let QUADS = Math.ceil(HEAD_SIZE / 4)
+#let PARTS = SPLIT_HEADS ? 4 : 1
+#let OWNERS = THREADS / PARTS
+#let QUADS = Math.ceil(HEAD_SIZE / 4 / PARTS)
 #let Stored = HEAD_SIZE % 4 === 0 ? 'vec4f' : 'f32'
-#let LENGTH = HEAD_SIZE % 4 === 0 ? QUADS : HEAD_SIZE
+#let LENGTH = HEAD_SIZE % 4 === 0 ? HEAD_SIZE / 4 : HEAD_SIZE
 
 alias Vector = array<vec4f, ${QUADS}>;
 
@@ -39,6 +47,24 @@ struct Work {
   matrix: u32,
   head: u32,
   first: u32,
+}
+
+// Which of a head's PARTS this thread takes.
+var<private> part: u32;
+
+// Says which of the workgroup's OWNERS queries or keys is this thread's.
+fn join(thread: u32) -> u32 {
+  part = thread % ${PARTS};
+  return thread / ${PARTS};
+}
+
+fn sumOfParts(own: vec4f) -> vec4f {
+  #if SPLIT_HEADS
+  let pair = own + quadSwapX(own);
+  return pair + quadSwapY(pair);
+  #else
+  return own;
+  #end
 }
 
 fn workOf(grid: Grid, length: u32, perGroup: u32) -> Work {

@@ -2,7 +2,7 @@ import { type Kernel, launch, type Plan } from '../core/plan.js';
 import { ceilDiv } from '../core/shape.js';
 import type { Target } from '../core/target.js';
 import * as shaders from '../generated/attention.js';
-import { chooseAttention, unrollsHeads } from '../selection.js';
+import { canSplitHeads, chooseAttention, chooseAttentionBackward, unrollsHeads } from '../selection.js';
 
 /** `out` = softmax(`q` · `k`ᵀ × scale) · `v` for each head. All are [batch, queries or keys, heads × headSize]. */
 export interface AttentionProblem {
@@ -79,12 +79,13 @@ interface Geometry {
   SPANS?: number;
   STAGED?: number;
   SHARE_KEYS?: boolean;
+  SPLIT_HEADS?: boolean;
   UNROLL?: boolean;
 }
 
 function planForward(problem: AttentionProblem, target: Target, threads: number, geometry: Geometry): Plan {
   const { queries, keepStatistics = false } = problem;
-  const spec = common(problem, target, threads, ceilDiv(queries, geometry.BLOCK ?? 1));
+  const spec = common(problem, target, threads, ceilDiv(queries, geometry.BLOCK ?? 1) * (geometry.SPLIT_HEADS ? 4 : 1));
   const options = { ...spec.options, ...geometry, KEEP_STATISTICS: keepStatistics };
   return {
     launches: [
@@ -106,6 +107,10 @@ export const attentionKernel: Kernel<AttentionProblem> = {
       supports: (problem) => stagedKeys(problem) > 0,
       plan: (problem, target) => planForward(problem, target, THREADS.hardware, { STAGED: stagedKeys(problem) }),
     },
+    'subgroup-split-heads': {
+      supports: canSplitHeads,
+      plan: (problem, target) => planForward(problem, target, THREADS.hardware, { SPLIT_HEADS: true }),
+    },
     direct: { plan: (problem, target) => planForward(problem, target, THREADS[target.adapterClass], {}) },
     // On SwiftShader, 2 queries by 16 keys ran at 5.3 GFLOP/s; 1 by 16 at 3.5, 2 by 8 at 3.7, and larger blocks no faster.
     'subgroup-shared-keys': {
@@ -122,12 +127,15 @@ export const attentionKernel: Kernel<AttentionProblem> = {
   },
 };
 
-function planBackward(problem: AttentionProblem, target: Target): Plan {
-  const threads = THREADS[target.adapterClass];
+function planBackward(problem: AttentionProblem, target: Target, split: boolean): Plan {
+  const specFor = (length: number): Common & { options: Geometry } => {
+    const spec = common(problem, target, THREADS[split ? 'hardware' : target.adapterClass], length * (split ? 4 : 1));
+    return { ...spec, options: { ...spec.options, SPLIT_HEADS: split } };
+  };
   return {
     launches: [
-      launch(shaders.backwardQueries, common(problem, target, threads, problem.queries)),
-      launch(shaders.backwardKeys, common(problem, target, threads, problem.keys)),
+      launch(shaders.backwardQueries, specFor(problem.queries)),
+      launch(shaders.backwardKeys, specFor(problem.keys)),
     ],
   };
 }
@@ -135,5 +143,9 @@ function planBackward(problem: AttentionProblem, target: Target): Plan {
 /** `gradQ`, `gradK` and `gradV` from `gradOut` and the forward pass's operands. It writes to `statistics` as it goes. */
 export const attentionBackwardKernel: Kernel<AttentionProblem> = {
   name: 'attentionBackward',
-  variants: { recompute: { plan: planBackward } },
+  choose: chooseAttentionBackward,
+  variants: {
+    'subgroup-split-heads': { supports: canSplitHeads, plan: (problem, target) => planBackward(problem, target, true) },
+    direct: { plan: (problem, target) => planBackward(problem, target, false) },
+  },
 };

@@ -20,3 +20,8 @@ const LOWEST = -3.4028234e38;
 fn notANumber(any: u32) -> f32 {
   return bitcast<f32>(any | 0x7fc00000);
 }
+
+// By its bits, as a compiler may assume that no float is one. max and min drop a NaN, which PyTorch keeps.
+fn isNan(x: vec4f) -> vec4<bool> {
+  return (bitcast<vec4u>(x) & vec4u(0x7fffffff)) > vec4u(0x7f800000);
+}

@@ -1,6 +1,7 @@
 // For kernels that reduce along rows. A workgroup is either THREADS rows with one thread each (LANES = 1),
 // or one row whose LANES threads combine their parts in workgroup memory, always in the same order.
 // With SUBGROUPS they combine within each subgroup first, whatever its size, which leaves two barriers.
+// That takes a subgroup to be consecutive threads. WGSL does not promise it, but `deixis check` would show it broken.
 #option SUBGROUPS = false
 #if SUBGROUPS
 enable subgroups;

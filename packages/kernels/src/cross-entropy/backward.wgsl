@@ -12,7 +12,8 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
   let statistics = softmaxStatistics(start, lane);
 
   let label = targets[row];
-  let grad = select(0, gradLoss[row], label != params.ignoreIndex);
+  let isClass = label < params.packs * ${WIDTH};
+  let grad = select(0, select(notANumber(label), gradLoss[row], isClass), label != params.ignoreIndex);
   for (var i = lane; i < params.packs; i += LANES) {
     let oneHot = packOf(vec4f(packIndices(i) == vec4u(label)));
     gradX[start + i] = grad * (expOfGap(x[start + i] - statistics.x) / statistics.y - oneHot);

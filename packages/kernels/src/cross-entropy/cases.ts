@@ -13,6 +13,7 @@ function inputs({ rows, columns, ignoreIndex }: CrossEntropyProblem, random: Ran
 
 const cases: Case<CrossEntropyProblem>[] = [
   ...awkwardRows(ignoring),
+  { ...rowsCase(2, 3, ignoring, 'no such class'), inputs: () => ({ targets: Int32Array.of(3, 0) }) },
   { ...rowsCase(4, 6, ignoring, 'large logits'), inputs: (random) => ({ x: random.floats(24, 2, -60_000) }) },
   { ...rowsCase(64, 30_522, ignoring), benchmark: true },
 ];
@@ -21,7 +22,7 @@ export const crossEntropySuite: Suite<CrossEntropyProblem> = {
   kernel: crossEntropyKernel,
   reference: crossEntropyReference,
   inputs,
-  cases: [...cases, { ...rowsCase(2, 3, ignoring, 'no such class'), inputs: () => ({ targets: Int32Array.of(3, 0) }) }],
+  cases,
 };
 
 export const crossEntropyBackwardSuite: Suite<CrossEntropyProblem> = {

@@ -19,6 +19,7 @@ export function crossEntropyBackwardReference(
 ): Outputs {
   const gradX = softmaxReference({ rows, columns }, { x }).out.map((probability, i) => {
     const row = Math.floor(i / columns);
+    if (targets[row] >= columns) return Number.NaN;
     return targets[row] === ignoreIndex ? 0 : gradLoss[row] * (probability - Number(i % columns === targets[row]));
   });
   return { gradX };

@@ -28,7 +28,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) lane: u32) {
     score = packSum(products) * params.scale;
   }
   let highest = rowMax(vec4f(score), lane).x;
-  let weight = select(0, exp(max(score - highest, -100)), visible);
+  let weight = select(0, exp(score - highest), visible);
   weights[lane] = weight;
   let total = rowSum(vec4f(weight), lane).x;
 

@@ -28,7 +28,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     #end
     let score = packSum(products);
     let raised = max(highest, score);
-    let factors = exp(max(vec2f(highest, score) - raised, vec2f(-100)));
+    let factors = exp(vec2f(max(highest - raised, -100), score - raised));
     highest = raised;
     total = total * factors.x + factors.y;
     #loop d in PACKS unrolled if UNROLL

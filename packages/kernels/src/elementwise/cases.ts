@@ -56,6 +56,11 @@ export const elementwiseSuite: Suite<ElementwiseProblem> = {
     broadcast('mul', [3, 5, 7, 2, 3], [3, 1, 7, 1, 3], [5, 1, 2, 1]),
     broadcast('div', [33], 2, [33]),
     broadcast('maximum', [], [], 0.5),
+    {
+      ...broadcast('maximum', [2], [2], 0),
+      name: 'maximum with a NaN',
+      inputs: () => ({ a: Float32Array.of(Number.NaN, 1) }),
+    },
     broadcast('minimum', [5, 4], [5, 4], [1]),
     broadcast('maximum-backward', [3, 4], [3, 1], [4], [3, 4]),
     broadcast('div-backward', [3, 5], [3, 5], [5], [3, 5]),

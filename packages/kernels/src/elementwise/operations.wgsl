@@ -11,8 +11,8 @@ fn op_add(x: vec4f, y: vec4f) -> vec4f { return x + y; }
 fn op_sub(x: vec4f, y: vec4f) -> vec4f { return x - y; }
 fn op_mul(x: vec4f, y: vec4f) -> vec4f { return x * y; }
 fn op_div(x: vec4f, y: vec4f) -> vec4f { return x / y; }
-fn op_maximum(x: vec4f, y: vec4f) -> vec4f { return max(x, y); }
-fn op_minimum(x: vec4f, y: vec4f) -> vec4f { return min(x, y); }
+fn op_maximum(x: vec4f, y: vec4f) -> vec4f { return select(max(x, y), x + y, isNan(x) | isNan(y)); }
+fn op_minimum(x: vec4f, y: vec4f) -> vec4f { return select(min(x, y), x + y, isNan(x) | isNan(y)); }
 fn op_equal(x: vec4f, y: vec4f) -> vec4f { return vec4f(x == y); }
 
 fn op_neg_backward(x: vec4f, grad: vec4f) -> vec4f { return -grad; }

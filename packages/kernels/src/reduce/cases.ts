@@ -27,6 +27,11 @@ export const reduceSuite: Suite<ReduceProblem> = {
     ]),
     over('sum', 1, 700, 12, { factor: true, scale: 0.25 }),
     over('sum', 2, 20_000, 1, { factor: true }),
+    {
+      ...over('max', 2, 3, 1),
+      name: 'max with a NaN',
+      inputs: () => ({ x: Float32Array.of(1, Number.NaN, 3, 4, 5, 6) }),
+    },
     over('sum', 3, 0, 4),
     over('sum', 65_537, 2, 1),
     { ...over('sum', 3, 10, 12), paged: true },

@@ -31,8 +31,17 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 
   #if MAXIMUM
   var part = x[start + first * params.inner];
-  for (var i = first + lane; i < end; i += LANES) { part = max(part, x[start + i * params.inner]); }
-  let total = ${FOLD ? 'maxOfRow(part, lane)' : 'packOf(rowMax(vec4f(part), lane))'};
+  var nans = Pack();
+  for (var i = first + lane; i < end; i += LANES) {
+    let value = x[start + i * params.inner];
+    part = max(part, value);
+    nans += packOf(vec4f(isNan(vec4f(value))));
+  }
+  #if FOLD
+  let total = select(maxOfRow(part, lane), notANumber(end), sumOfRow(nans, lane) > 0);
+  #else
+  let total = packOf(select(rowMax(vec4f(part), lane), vec4f(notANumber(end)), rowSum(vec4f(nans), lane) > vec4f()));
+  #end
   #else
   var part = Pack();
   for (var i = first + lane; i < end; i += LANES) {

@@ -72,7 +72,10 @@ test('a replayed model equals the eager one on new input, and still refuses a ba
   const model = build(1);
   const forward = replay(rt, (batch) => model.forward(batch).lastHiddenState);
   await rt.scope(() => forward(inputs(1, 2, 3, 4)).read());
-  expect(await rt.scope(() => forward(inputs(3, 199, 0, 7)).read())).toEqual(await hidden(model));
+  const { buffers, bindGroups } = rt.stats();
+  const replayed = await rt.scope(() => forward(inputs(3, 199, 0, 7)).read());
+  expect(rt.stats()).toMatchObject({ buffers, bindGroups });
+  expect(replayed).toEqual(await hidden(model));
   expect(() => rt.scope(() => forward(inputs(3, 200, 0, 7)))).toThrow('index 200 is outside');
 });
 

@@ -15,8 +15,8 @@ export class ProgramCache {
   pipelinesCreated = 0;
   bindGroupsCreated = 0;
   private readonly programs = new Map<string, CachedProgram>();
-  private readonly bindGroups = new Map<string, GPUBindGroup>();
-  private readonly bindGroupsOfBlock = new Map<Block, string[]>();
+  private readonly bindGroups = new Map<string, { group: GPUBindGroup; blocks: Block[] }>();
+  private readonly bindGroupsOfBlock = new Map<Block, Set<string>>();
 
   constructor(
     private readonly device: GPUDevice,
@@ -44,21 +44,24 @@ export class ProgramCache {
     let key = `${id}`;
     for (const { blocks, offset } of operands) for (const block of blocks) key += `,${block.id}+${offset}`;
     const known = this.bindGroups.get(key);
-    if (known) return known;
+    if (known) return known.group;
 
     if (this.bindGroups.size >= MOST_BIND_GROUPS) this.forgetBindGroups();
     const buffers = operands.map(({ blocks, offset }) => blocks.map(({ buffer }) => ({ buffer, offset })));
     const group = createBindGroup(this.device, program, launch, buffers, this.params);
     this.bindGroupsCreated++;
-    this.bindGroups.set(key, group);
-    for (const block of operands.flatMap(({ blocks }) => blocks)) {
-      if (!this.bindGroupsOfBlock.get(block)?.push(key)) this.bindGroupsOfBlock.set(block, [key]);
-    }
+    const blocks = operands.flatMap((memory) => memory.blocks);
+    this.bindGroups.set(key, { group, blocks });
+    for (const block of blocks)
+      this.bindGroupsOfBlock.set(block, (this.bindGroupsOfBlock.get(block) ?? new Set<string>()).add(key));
     return group;
   }
 
   forgetBlock(block: Block): void {
-    for (const key of this.bindGroupsOfBlock.get(block) ?? []) this.bindGroups.delete(key);
+    for (const key of this.bindGroupsOfBlock.get(block) ?? []) {
+      for (const other of this.bindGroups.get(key)?.blocks ?? []) this.bindGroupsOfBlock.get(other)?.delete(key);
+      this.bindGroups.delete(key);
+    }
     this.bindGroupsOfBlock.delete(block);
   }
 

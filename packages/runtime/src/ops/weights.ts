@@ -58,6 +58,8 @@ export function adjoined(parts: readonly Tensor[]): Tensor | undefined {
   const { whole, bytes } = memory;
   if (whole?.bytes !== bytes * parts.length) return undefined;
   if (parts.some((part, i) => part.memory.whole !== whole || part.memory.offset !== i * bytes)) return undefined;
+  // A replay's next inputs need not lie side by side.
+  if (parts.some((part) => runtime.recorder?.isInput(part.memory))) return undefined;
   return record(runtime.view(whole, shape.with(0, shape[0] * parts.length), dtype), [...parts], [], (grad, needed) =>
     parts.map((_, i) => needed[i] && narrow(grad, 0, i * shape[0], shape[0])),
   );

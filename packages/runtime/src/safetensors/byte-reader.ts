@@ -45,7 +45,7 @@ export class ByteReader {
   async atEnd(): Promise<boolean> {
     this.signal?.throwIfAborted();
     while (this.chunk.length === 0) {
-      const next = await this.chunks.next();
+      const next = await this.nextChunk();
       this.signal?.throwIfAborted();
       if (next.done) return true;
       this.chunk = next.value;
@@ -54,6 +54,19 @@ export class ByteReader {
   }
 
   async close(): Promise<void> {
-    await this.chunks.return(undefined);
+    const closing = this.chunks.return(undefined);
+    // After an abort, the source may still be stalled.
+    await (this.signal?.aborted ? void closing.catch(() => {}) : closing);
+  }
+
+  private nextChunk(): Promise<IteratorResult<Uint8Array>> {
+    return new Promise((resolve, reject) => {
+      const abort = (): void => reject(this.signal?.reason);
+      this.signal?.addEventListener('abort', abort);
+      this.chunks
+        .next()
+        .then(resolve, reject)
+        .finally(() => this.signal?.removeEventListener('abort', abort));
+    });
   }
 }

@@ -63,7 +63,7 @@ class Loader {
   ) {}
 
   async load(entry: Entry, quantized: boolean): Promise<void> {
-    const { name, dtype, shape, start, end } = entry;
+    const { dtype, shape, start, end } = entry;
     if (dtype === 'F32' || dtype === 'I32') {
       await this.upload(entry, this.runtime.empty(shape, dtype === 'I32' ? 'i32' : 'f32', 'exact'));
     } else if (quantized || dtype === 'F16' || dtype === 'BF16') {
@@ -72,7 +72,18 @@ class Loader {
     } else {
       await this.convertOnHost(entry);
     }
-    if (!quantized) this.pack(entry);
+    if (!quantized) await this.finish(entry);
+  }
+
+  /** Packs a tensor that has its values, if asked, and lets the GPU catch up, so that what was freed really goes. */
+  async finish({ name, shape }: Entry): Promise<void> {
+    const tensor = this.tensors.get(name) as Tensor;
+    const format = tensor.dtype === 'f32' && canPack(tensor) && this.formatFor?.(name, tensor);
+    if (format) {
+      this.tensors.set(name, packWeight(tensor, { format }));
+      tensor.dispose();
+    }
+    this.inFlight += 4 * sizeOf(shape);
     if (this.inFlight < BYTES_IN_FLIGHT) return;
     this.inFlight = 0;
     await this.runtime.sync([this.tensors.get(name) as Tensor]);
@@ -93,21 +104,12 @@ class Loader {
     if (scales) this.tensors.delete(name + Q8.scale);
   }
 
-  pack({ name }: Entry): void {
-    const tensor = this.tensors.get(name) as Tensor;
-    const format = tensor.dtype === 'f32' && canPack(tensor) && this.formatFor?.(name, tensor);
-    if (!format) return;
-    this.tensors.set(name, packWeight(tensor, { format }));
-    tensor.dispose();
-  }
-
   private async upload({ name, start, end }: Entry, tensor: Tensor): Promise<void> {
     this.tensors.set(name, tensor.keep());
     for (let offset = 0; offset < end - start; offset += PIECE_BYTES) {
       const length = Math.min(PIECE_BYTES, end - start - offset);
       await this.reader.read(length, `"${name}"`, this.piece);
       this.runtime.queue.write(tensor.memory, offset, this.piece.subarray(0, Math.ceil(length / 4) * 4));
-      this.inFlight += length;
     }
   }
 
@@ -157,7 +159,7 @@ export async function readSafetensors(
     if (!(await reader.atEnd())) throw corrupt('there is data after its last tensor');
     for (const entry of [...quantized].filter(({ name }) => loader.tensors.has(name))) {
       loader.expand(entry);
-      loader.pack(entry);
+      await loader.finish(entry);
     }
     await runtime.sync(loader.tensors.values());
     return { tensors: loader.tensors, metadata };

@@ -150,3 +150,10 @@ test('an abort cancels a stalled stream', async () => {
   await expect(reading).rejects.toThrow('stopped');
   expect(cancel).toHaveBeenCalled();
 });
+
+test('an abort ends a stalled iterable', async () => {
+  const stalled = { [Symbol.asyncIterator]: () => ({ next: () => new Promise(() => {}) }) };
+  await expect(readSafetensors(rt, stalled, { signal: AbortSignal.timeout(10) })).rejects.toMatchObject({
+    name: 'TimeoutError',
+  });
+});
