@@ -27,7 +27,8 @@ export function planGeneration(model: GPT2LMHeadModel, promptLength: number, opt
   if (promptLength === 0) throw new Error('The prompt has no tokens.');
   if (promptLength + maxNewTokens > window) {
     throw new Error(
-      `The prompt's ${promptLength} tokens and ${maxNewTokens} new ones pass the model's window of ${window}. Use fewer.`,
+      `The prompt has ${promptLength} tokens, and ${maxNewTokens} more would pass the model's window of ${window}. ` +
+        'Shorten the prompt, or ask for fewer new tokens.',
     );
   }
   return maxNewTokens;

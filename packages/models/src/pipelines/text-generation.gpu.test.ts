@@ -48,7 +48,7 @@ test('a seed repeats its draws', async () => {
 });
 
 test('the window is 72 tokens', async () => {
-  await expect(write(prompt, { maxNewTokens: 52 })).rejects.toThrow(/21 tokens and 52 new ones .* window of 72/);
+  await expect(write(prompt, { maxNewTokens: 52 })).rejects.toThrow(/21 tokens, and 52 more .* window of 72/);
   await expect(write('~'.repeat(72))).rejects.toThrow(/window of 72/);
   expect((await write('~'.repeat(70))).ids).toHaveLength(2);
   const cut = await write(`~~~${prompt}`, { maxNewTokens: 51, truncation: true });

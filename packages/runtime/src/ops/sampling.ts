@@ -5,7 +5,7 @@ import { checkType, show } from './checks.js';
 export interface SampleOptions extends Omit<SampleProblem, 'rows' | 'columns'> {
   /** Divides the logits; 1 by default. 0 takes the largest. */
   temperature?: number;
-  /** By default, the next in the runtime's random stream. */
+  /** By default each call takes a new one from the runtime's random stream, which dropout shares. */
   seed?: number;
 }
 
