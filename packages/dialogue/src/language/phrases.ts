@@ -81,11 +81,13 @@ function chunks(words: Word[]): Chunk[] {
   return found;
 }
 
-/** The direction that the word at `at` names, if it is not "right now", "any left" or "the red top". */
+/** The direction that the word at `at` names, if it is not "right now", "put it back" or "the red top". */
 function directionAt(words: Word[], at: number): english.Direction | undefined {
   const [before, { text }, after] = [words[at - 1]?.text ?? '', words[at], words[at + 1]?.text ?? ''];
   if (text === 'top' && (isColour(words[at - 1]) || before === 'tank') && !english.directions.has(after)) return;
   if (text === 'right' && before === 'all') return;
+  const placing = [english.determiners, english.attachingWords, english.extremes, english.directions];
+  if (text === 'back' && !placing.some((set) => set.has(before)) && after !== 'there' && !directionOf(after)) return;
   if ((text === 'right' || text === 'left') && !english.determiners.has(before) && !english.extremes.has(before)) {
     const adverb = english.attachingWords.has(after) || ['now', 'there', 'here', 'away', 'up'].includes(after);
     if (adverb || before === 'thats' || before === 'have') return;
@@ -117,7 +119,9 @@ function refers({ determiner, run }: Chunk, attached: boolean, scene: SceneWords
 function startPhrase({ start, end, determiner, run }: Chunk, lead: string[], scene: SceneWords): Phrase {
   const noun = run.findLastIndex((word) => scene.namesKind(word) || english.genericNouns.has(word.stem));
   // In "the red mug sitting there" the noun ends the core; in "the coffee table lamp" the last noun does.
-  const core = noun < 0 ? run : run.slice(0, noun + 1);
+  // In "is the Toyota automatic?" the last word is no part of the phrase.
+  const predicate = run.length > 1 && ['is', 'are', 'was', 'were'].includes(lead.join());
+  const core = run.slice(0, noun < 0 ? run.length - Number(predicate) : noun + 1);
   const marks = [...lead.slice(-2), determiner?.text ?? '', ...core.map(({ text }) => text)];
   const number = core.find((word) => english.numbers.has(word.text) && !scene.describes(word));
   const pair = core.some(({ text }) => text === 'pair');
