@@ -57,7 +57,7 @@ test('a contender that is wrong or fails to start is reported, never timed, and 
 });
 
 test('checks take a filter, and one that matches nothing is an error', async () => {
-  expect(formatChecks(await runChecks(rt, { filter: 'dropout' }))).toMatch(/ok +dropout hashed.*8 of 8 checks passed/s);
+  expect(formatChecks(await runChecks(rt, { filter: 'adamw' }))).toMatch(/ok +adamW fused.*4 of 4 checks passed/s);
   await expect(runChecks(rt, { filter: 'conv9d' })).rejects.toThrow('Nothing matches "conv9d"');
 });
 

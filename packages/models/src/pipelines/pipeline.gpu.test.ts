@@ -109,8 +109,8 @@ test('memory stays flat over lengths', async () => {
     for (let words = 0; words <= 30; words++) await embed(['hat '.repeat(words), 'jeans']);
     return runtime.stats();
   };
-  const { liveBytes } = runtime.stats();
-  const { allocatedBytes } = await sweep();
+  // The first sweep records each length bucket, which holds its position ids.
+  const { liveBytes, allocatedBytes } = await sweep();
   expect(await sweep()).toMatchObject({ liveBytes, allocatedBytes });
   embed.dispose();
   expect(runtime.stats().liveBytes).toBe(0);

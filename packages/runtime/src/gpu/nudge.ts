@@ -1,10 +1,10 @@
 /** About the period at which Chromium's GPU process looks for finished work when nothing prompts it. */
 const NUDGE_MS = 4;
 
-/** Elsewhere the browser notices at once, and nudging only adds traffic. */
-function needsNudging(): boolean {
+/** Other browsers notice at once. On a software adapter, the nudges would take the CPU from the work itself. */
+function needsNudging(device: GPUDevice): boolean {
   const agent = globalThis.navigator?.userAgent ?? '';
-  return /Linux.*Chrom/.test(agent) && !agent.includes('Android');
+  return /Linux.*Chrom/.test(agent) && !agent.includes('Android') && !device.adapterInfo.isFallbackAdapter;
 }
 
 /**
@@ -12,7 +12,7 @@ function needsNudging(): boolean {
  * to the GPU process makes it look, so this keeps making empty ones while a short wait lasts.
  */
 export async function nudgeUntil(device: GPUDevice, waiting: Promise<unknown>): Promise<void> {
-  if (!needsNudging()) return;
+  if (!needsNudging(device)) return;
   let deadline = performance.now() + NUDGE_MS;
   const stop = (): void => {
     deadline = 0;
