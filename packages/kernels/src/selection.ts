@@ -34,36 +34,41 @@ export function chooseSplits(problem: MatmulProblem): number {
   return Math.max(2, Math.min(wanted, Math.floor(problem.k / 64), 64));
 }
 
-/** Relative costs: the product of two 4×4 blocks, loading one of A or of B, and compiling that product. */
+/**
+ * Relative costs: the product of two 4×4 blocks, carrying its sum to the next round, loading a block of A or of B, and
+ * compiling that product. A block is [down, across, steps]; at 128×768×768 on SwiftShader, [16, 2, 2] ran 1.25 times as fast as [8, 2, 1].
+ */
 const REGISTER_BLOCKS = {
   swiftshader: {
     threads: 4,
-    product: 2,
+    product: 1.2,
+    carry: 0.8,
     loadA: 4,
     loadB: 2.5,
-    compile: 3000,
+    compile: 1300,
     blocks: [
-      [1, 1],
-      [1, 2],
-      [4, 1],
-      [4, 2],
-      [8, 2],
-      [16, 4],
+      [1, 1, 1],
+      [1, 2, 1],
+      [4, 1, 1],
+      [4, 2, 1],
+      [8, 2, 2],
+      [16, 2, 2],
     ],
   },
   software: {
     threads: 16,
     product: 1,
+    carry: 0,
     loadA: 1.5,
     loadB: 6,
     compile: 0,
     blocks: [
-      [1, 1],
-      [1, 4],
-      [4, 1],
-      [8, 1],
-      [4, 2],
-      [8, 2],
+      [1, 1, 1],
+      [1, 4, 1],
+      [4, 1, 1],
+      [8, 1, 1],
+      [4, 2, 1],
+      [8, 2, 1],
     ],
   },
 };
@@ -72,6 +77,7 @@ export interface RegisterBlock {
   threads: number;
   down: number;
   across: number;
+  steps: number;
 }
 
 /**
@@ -80,14 +86,16 @@ export interface RegisterBlock {
  */
 export function chooseRegisterBlock({ m, n, k, batch = 1 }: MatmulProblem, target: Target): RegisterBlock {
   const swiftShader = target.adapterClass === 'swiftshader';
-  const { threads, product, loadA, loadB, compile, blocks } = REGISTER_BLOCKS[swiftShader ? 'swiftshader' : 'software'];
-  const costOf = ([down, across]: number[]): number => {
-    const steps = batch * ceilDiv(m, 4 * down) * ceilDiv(n, 4 * across * threads) * ceilDiv(k, 4);
+  const { threads, product, carry, loadA, loadB, compile, blocks } =
+    REGISTER_BLOCKS[swiftShader ? 'swiftshader' : 'software'];
+  const costOf = ([down, across, steps]: number[]): number => {
+    const rounds = batch * ceilDiv(m, 4 * down) * ceilDiv(n, 4 * across * threads) * ceilDiv(k, 4 * steps);
     const loadsOfA = swiftShader && target.subgroups && down >= 4 ? down / 4 : down;
-    return steps * (down * across * product + loadsOfA * loadA + across * loadB) + compile * down * across;
+    const step = down * across * product + loadsOfA * loadA + across * loadB;
+    return rounds * (steps * step + down * across * carry) + compile * down * across * steps;
   };
-  const [down, across] = blocks.reduce((best, block) => (costOf(block) < costOf(best) ? block : best));
-  return { threads, down, across };
+  const [down, across, steps] = blocks.reduce((best, block) => (costOf(block) < costOf(best) ? block : best));
+  return { threads, down, across, steps };
 }
 
 /** For LayerNorm, softmax and cross-entropy. */

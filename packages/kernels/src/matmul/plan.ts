@@ -112,14 +112,15 @@ function planFewRows(problem: MatmulProblem): Plan {
 }
 
 function planRegisterBlock(problem: MatmulProblem, target: Target, shareA: boolean): Plan {
-  const { threads, down, across } = chooseRegisterBlock(problem, target);
-  const spec = common(problem, 4 * down, 4 * across * threads, 4);
+  const { threads, down, across, steps } = chooseRegisterBlock(problem, target);
+  const spec = common(problem, 4 * down, 4 * across * threads, 4 * steps);
   const options = {
     ...spec.options,
     SHARE_A: shareA && down % 4 === 0,
     THREADS: threads,
     DOWN: down,
     ACROSS: across,
+    STEPS: steps,
     ONE_ROW: problem.m === 1 && down === 1,
   };
   return { launches: [launch(shaders.registerBlock, { ...spec, options })] };

@@ -1,5 +1,6 @@
 // For software adapters, where a thread is a SIMD lane, barriers are dear and a load costs as much as a hundred
 // multiplications. Each thread keeps DOWN × ACROSS 4×4 blocks of the product, and all threads work on the same rows.
+// A round of the loop takes STEPS blocks along k, as carrying the sums from round to round has a cost of its own.
 // With SHARE_A, four threads load four different blocks of A and swap them, so each meets them in its own order.
 #option SHARE_A = false
 #if SHARE_A
@@ -11,6 +12,7 @@ enable subgroups;
 #option DOWN = 8
 #option ACROSS = 2
 #option ONE_ROW = false
+#option STEPS = 1
 
 @compute @workgroup_size(${THREADS})
 fn main(
@@ -28,25 +30,31 @@ fn main(
   #for block in DOWN * ACROSS
   var sum${block} = mat4x4f();
   #end
-  for (var k = 0u; k < params.k; k += 4) {
+  for (var k = 0u; k < params.k; k += ${4 * STEPS}) {
+    #for s in STEPS
     #for j in ACROSS
-    let right${j} = blockB(tile.matrix, k, column + ${4 * j});
+    let right${s}_${j} = blockB(tile.matrix, k + ${4 * s}, column + ${4 * j});
+    #end
     #end
     #for i in DOWN
+    #for s in STEPS
     #if SHARE_A && i % 4 > 0
-    let left${i} = mat4x4f(
+    let left${s}_${i} = mat4x4f(
       #for r in 4
-      quadSwap${['X', 'Y', 'Diagonal'][(i % 4) - 1]}(left${i - (i % 4)}[${r}]),
+      quadSwap${['X', 'Y', 'Diagonal'][(i % 4) - 1]}(left${s}_${i - (i % 4)}[${r}]),
       #end
     );
     #else
-    let left${i} = blockA(tile.matrix, tile.row + 4 * (${i} ^ turn), k);
+    let left${s}_${i} = blockA(tile.matrix, tile.row + 4 * (${i} ^ turn), k + ${4 * s});
     #end
+    #end
+    #for r in (ONE_ROW ? 1 : 4)
     #for j in ACROSS
-    #if ONE_ROW
-    sum${j}[0] += right${j} * left0[0];
-    #else
-    sum${i * ACROSS + j} += right${j} * left${i};
+    sum${i * ACROSS + j}[${r}] +=
+      #for s in STEPS
+      ${s ? '+ ' : ''}left${s}_${i}[${r}] * transpose(right${s}_${j})
+      #end
+    ;
     #end
     #end
     #end
