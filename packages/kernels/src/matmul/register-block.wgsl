@@ -50,11 +50,16 @@ fn main(
     #end
     #for r in (ONE_ROW ? 1 : 4)
     #for j in ACROSS
+    #if STEPS === 1
+    sum${i * ACROSS + j}[${r}] += right0_${j} * left0_${i}[${r}];
+    #else
+    // The same product as dot products, which spills fewer registers in a large block.
     sum${i * ACROSS + j}[${r}] +=
       #for s in STEPS
       ${s ? '+ ' : ''}left${s}_${i}[${r}] * transpose(right${s}_${j})
       #end
     ;
+    #end
     #end
     #end
     #end
