@@ -35,10 +35,11 @@ export default defineConfig({
       inNode('dawn', gpuTests),
       inNode('e2e', ['tests/e2e/**/*.test.ts']),
       inNode('install', ['tests/install/**/*.test.ts'], [], 600_000),
+      inNode('long', ['tests/long/**/*.test.ts'], [], 3_600_000),
       inNode(
         'external',
         ['tests/**/*.test.ts'],
-        ['tests/{e2e,install}/**', ...(hasSimmc ? [] : ['tests/simmc/**'])],
+        ['tests/{e2e,install,long}/**', ...(hasSimmc ? [] : ['tests/simmc/**'])],
         600_000,
       ),
       {
