@@ -14,7 +14,7 @@ import {
 } from '@deixis/kernels';
 import { type AdapterDescription, describeAdapter, requestDevice } from './gpu/device.js';
 import type { Memory } from './gpu/memory.js';
-import { BufferPool, type Purpose } from './gpu/pool.js';
+import { type Block, BufferPool, type Purpose } from './gpu/pool.js';
 import { CommandQueue } from './gpu/queue.js';
 import type { KernelCall } from './gpu/work.js';
 import type { Recorder } from './recording.js';
@@ -35,6 +35,8 @@ export interface RuntimeOptions {
   variants?: Record<string, string>;
   /** What `deixis tune` measured on this adapter. */
   tuning?: TuningTable;
+  /** About how long the app's own work may wait behind ours: by default 8 on a borrowed device, else `Infinity`. */
+  aheadMs?: number;
   /** Splits tensors above this power of two, if it is less than the device can bind. */
   pageBytes?: number;
 }
@@ -48,6 +50,8 @@ export interface RuntimeStats {
   bindGroups: number;
   pipelines: number;
 }
+
+const HALF_A_FRAME_MS = 8;
 
 export type TensorData = Float32Array | Int32Array | readonly number[];
 type DTypeOf<Data> = Data extends Int32Array ? 'i32' : 'f32';
@@ -80,7 +84,11 @@ export class Runtime {
     this.target = targetOf(device);
     this.variants = options.variants ?? {};
     this.pageBytes = Math.min(options.pageBytes ?? Number.POSITIVE_INFINITY, pageBytesOf(device));
-    this.queue = new CommandQueue(device, this.pageBytes);
+    this.queue = new CommandQueue(
+      device,
+      this.pageBytes,
+      options.aheadMs ?? (this.ownsDevice ? Infinity : HALF_A_FRAME_MS),
+    );
     this.pool = new BufferPool(device, (block) => this.queue.retire(block));
     this.seed(options.seed ?? 0);
   }
@@ -118,6 +126,11 @@ export class Runtime {
   /** Runs the synchronous `fn`, then frees the tensors that it made and did not return, also on an exception. */
   scope<Result>(fn: () => Result): Result {
     return this.scopes.run(fn);
+  }
+
+  /** Runs the synchronous `fn`, and adds the tensors that it makes to `made`, for the caller to free. */
+  collect<Result>(made: Tensor[], fn: () => Result): Result {
+    return this.scopes.collect(made, fn);
   }
 
   /** Queues a kernel on the tensors that its problem names. */
@@ -194,6 +207,16 @@ export class Runtime {
     await this.scope(() => this.queue.read(this.empty([1]).memory, memories));
   }
 
+  /** Resolves once all queued work is submitted, so that whatever the app submits next comes after it. */
+  async flush(): Promise<void> {
+    await this.queue.flush();
+  }
+
+  /** Memory on a part of the app's buffer. */
+  borrow(buffer: GPUBuffer, offset: number, bytes: number): Memory {
+    return this.paged(bytes, (start, size) => this.pool.borrow(buffer, offset + start, size));
+  }
+
   /** Gives the pool's idle buffers back to the device. */
   trim(): void {
     this.pool.trim(0);
@@ -221,17 +244,21 @@ export class Runtime {
   }
 
   private allocate(bytes: number, purpose: Purpose): Memory {
+    const memory = this.paged(bytes, (_, size) => this.pool.acquire(size, purpose));
+    if (purpose === 'result') this.recorder?.allocated(memory);
+    return memory;
+  }
+
+  private paged(bytes: number, page: (start: number, size: number) => Block): Memory {
     if (this.queue.closed) throw this.queue.closed;
     // A kernel needs bindings for its other operands too, and indexes with 32 bits.
     const limit = Math.min(this.pageBytes * (this.device.limits.maxStorageBuffersPerShaderStage - 2), 2 ** 33);
     if (bytes > limit) throw new RangeError(`A tensor of ${bytes} bytes is over this device's limit of ${limit}`);
     const blocks = [];
     for (let start = 0; start === 0 || start < bytes; start += this.pageBytes) {
-      blocks.push(this.pool.acquire(Math.min(bytes - start, this.pageBytes), purpose));
+      blocks.push(page(start, Math.min(bytes - start, this.pageBytes)));
     }
-    const memory = { bytes, blocks, offset: 0, references: 0 };
-    if (purpose === 'result') this.recorder?.allocated(memory);
-    return memory;
+    return { bytes, blocks, offset: 0, references: 0 };
   }
 
   private upload<Data extends TensorData>(data: Data, shape: Shape, purpose: Purpose): Tensor<DTypeOf<Data>> {
@@ -261,7 +288,8 @@ export function checkShape(shape: Shape): void {
 }
 
 export async function createRuntime(options: RuntimeOptions = {}): Promise<Runtime> {
-  const { pageBytes } = options;
+  const { pageBytes, aheadMs = 1 } = options;
+  if (!(aheadMs > 0)) throw new RangeError(`aheadMs must be above 0; got ${aheadMs}`);
   if (pageBytes !== undefined && !(pageBytes >= 256 && Number.isInteger(Math.log2(pageBytes)))) {
     throw new RangeError(`pageBytes must be a power of two, at least 256; got ${pageBytes}`);
   }

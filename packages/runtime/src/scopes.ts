@@ -21,6 +21,16 @@ export class Scopes {
     return tensor;
   }
 
+  collect<Result>(made: Tensor[], fn: () => Result): Result {
+    const outer = this.current;
+    this.current = made;
+    try {
+      return fn();
+    } finally {
+      this.current = outer;
+    }
+  }
+
   run<Result>(fn: () => Result): Result {
     if (fn.constructor.name === 'AsyncFunction') {
       throw new TypeError(
