@@ -8,6 +8,7 @@ export {
   type SceneObject,
 } from './conversation.js';
 export { type Folder, memoryFolder, type WritableFolder } from './folder.js';
+export * from './loop/index.js';
 export type { Answer, RawScores, ScoredObject } from './resolver/decide.js';
 export { loadResolver, type ResolverOptions, shippedModel } from './resolver/files.js';
 export type { Resolver, ScoreOptions } from './resolver/resolver.js';
@@ -24,5 +25,5 @@ export { type Accuracy, accuracy, type ObjectF1, objectF1 } from './simmc/metric
 export type { PredictionFile } from './simmc/predictions.js';
 export { type DescriptionSource, descriptionSources } from './simmc/scenes.js';
 export { type Recipe, resolverRecipes } from './training/recipes.js';
-export { type TrainingOptions, type TrainingProgress, type TrainingResult, trainResolver } from './training/train.js';
+export { type TrainingOptions, trainResolver } from './training/train.js';
 export type { Validation } from './training/validation.js';

@@ -27,4 +27,6 @@ export * from './pack/format.js';
 export * from './pack/plan.js';
 export * from './reduce/plan.js';
 export * from './sample/plan.js';
+export * from './sgd/plan.js';
 export * from './softmax/plan.js';
+export * from './texture/plan.js';

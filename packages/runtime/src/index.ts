@@ -1,9 +1,11 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 export type { Activation, Shape, TuningTable, WeightFormat } from '@deixis/kernels';
-export * from './adamw.js';
 export * from './autograd.js';
+export * from './capture.js';
+export * from './custom-kernel.js';
 export type { AdapterDescription } from './gpu/device.js';
 export type { KernelCall } from './gpu/work.js';
+export * from './interop.js';
 export * from './ops/attention.js';
 export * from './ops/cached-attention.js';
 export {
@@ -36,8 +38,9 @@ export * from './ops/reductions.js';
 export * from './ops/sampling.js';
 export * from './ops/views.js';
 export { adjoin, adjoined, packWeight } from './ops/weights.js';
+export * from './optimizers.js';
 export * from './profile.js';
-export * from './replay.js';
+export { lengthBucket, type Replayed, replay } from './replay.js';
 export { createRuntime, Runtime, type RuntimeOptions, type RuntimeStats, type TensorData } from './runtime.js';
 export type { ByteSource } from './safetensors/byte-reader.js';
 export * from './safetensors/read.js';

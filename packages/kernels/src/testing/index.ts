@@ -12,6 +12,7 @@ import { matmulSuite } from '../matmul/cases.js';
 import { packSuite } from '../pack/cases.js';
 import { reduceSuite } from '../reduce/cases.js';
 import { sampleSuite } from '../sample/cases.js';
+import { sgdSuite } from '../sgd/cases.js';
 import { softmaxBackwardSuite, softmaxSuite } from '../softmax/cases.js';
 import type { Suite } from './suite.js';
 
@@ -51,4 +52,5 @@ export const suites: Suite[] = [
   crossEntropySuite,
   crossEntropyBackwardSuite,
   adamWSuite,
+  sgdSuite,
 ];
