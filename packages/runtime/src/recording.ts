@@ -1,6 +1,7 @@
 import { type Memory, partOf } from './gpu/memory.js';
 import type { Work } from './gpu/work.js';
 import type { Runtime } from './runtime.js';
+import type { Tensor } from './tensor.js';
 
 /** What a runtime notes while a function is being recorded. */
 export interface Recorder {
@@ -34,7 +35,7 @@ export class Recording implements Recorder {
 
   dispatched(work: Work, operands: Memory[]): void {
     operands.forEach((memory, i) => {
-      if (work.launch.bindings[i].writable && !this.results.has(memory)) {
+      if (work.launch.bindings[i].writable && !this.results.has(memory) && !memory.blocks[0].borrowed) {
         throw new Error(
           `replay cannot record ${work.call.kernel.name}, which changes a tensor from outside the function`,
         );
@@ -74,16 +75,16 @@ export class Recording implements Recorder {
     this.results.clear();
   }
 
-  /** Queues the work again, and returns the memory of the outputs. Call it inside a scope. */
-  run(inputs: Memory[]): Memory[] {
+  /** Takes slots from the pool for one run, and gives each dispatch its memory. */
+  place(inputs: Memory[]): { steps: [Work, Memory[]][]; outputs: Memory[]; slots: Tensor[] } {
     for (const [input, check] of this.checks) check(inputs[input].integers);
-    const table = [...inputs, ...this.constants, ...this.slotBytes.map((bytes) => this.rt.empty([bytes / 4]).memory)];
-    for (const [work, places] of this.steps)
-      this.rt.queue.dispatch(
-        work,
-        places.map((place) => table[place]),
-      );
-    return this.outputs.map(({ place, bytes }) => partOf(table[place], { bytes }));
+    const slots = this.slotBytes.map((bytes) => this.rt.empty([bytes / 4]));
+    const table = [...inputs, ...this.constants, ...slots.map(({ memory }) => memory)];
+    return {
+      steps: this.steps.map(([work, places]) => [work, places.map((place) => table[place])]),
+      outputs: this.outputs.map(({ place, bytes }) => partOf(table[place], { bytes })),
+      slots,
+    };
   }
 
   dispose(): void {

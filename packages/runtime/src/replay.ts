@@ -13,7 +13,7 @@ export type Replayed<Fn> = Fn & {
 };
 
 /** A copy of nested arrays and plain objects, with each tensor replaced. */
-function mapTensors<Value>(value: Value, replace: (tensor: Tensor) => unknown): Value {
+export function mapTensors<Value>(value: Value, replace: (tensor: Tensor) => unknown): Value {
   if (value instanceof Tensor) return replace(value) as Value;
   if (Array.isArray(value)) return value.map((item) => mapTensors(item, replace)) as Value;
   if (typeof value !== 'function' && (typeof value !== 'object' || value === null)) return value;
@@ -25,7 +25,7 @@ function mapTensors<Value>(value: Value, replace: (tensor: Tensor) => unknown): 
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTensors(item, replace)])) as Value;
 }
 
-function record<Args extends unknown[], Result>(
+export function recordCall<Args extends unknown[], Result>(
   rt: Runtime,
   fn: (...args: Args) => Result,
   args: Args,
@@ -75,13 +75,14 @@ export function replay<Args extends unknown[], Result>(
     if (inputs.some(({ runtime }) => runtime !== rt))
       throw new Error('replay: its tensors belong to different runtimes');
     const known = recordings.get(key);
-    const [recording, result] = known ?? record(rt, fn, args);
+    const [recording, result] = known ?? recordCall(rt, fn, args);
     recordings.delete(key);
     // The kept result only describes shapes: its tensors are views that this call's scope frees.
     recordings.set(key, known ?? [recording, mapTensors(result, detach)]);
     if (recordings.size > MOST_RECORDINGS) forget(recordings.keys().next().value as string);
     if (!known) return result;
-    const outputs = recording.run(inputs.map(({ memory }) => memory));
+    const { steps, outputs } = recording.place(inputs.map(({ memory }) => memory));
+    for (const [work, operands] of steps) rt.queue.dispatch(work, operands);
     let next = 0;
     return mapTensors(result, ({ shape, dtype }) => rt.view(outputs[next++], shape, dtype));
   }

@@ -1,4 +1,4 @@
-import { type Shape, sizeOf } from '@deixis/kernels';
+import { BufferUsage, type Shape, sizeOf } from '@deixis/kernels';
 import type { Memory } from './gpu/memory.js';
 import type { Runtime } from './runtime.js';
 
@@ -37,6 +37,8 @@ export class Tensor<Type extends DType = DType> {
   /** The values as they are at this point of the program. The tensor may be freed before they arrive. */
   async read(): Promise<ArrayOf<Type>> {
     checkUnpacked('read', this);
+    if (!(this.memory.blocks[0].buffer.usage & BufferUsage.COPY_SRC))
+      throw new TypeError('A wrapped buffer needs COPY_SRC usage to be read; or read its clone');
     const bytes = await this.runtime.queue.read(this.memory);
     return (this.dtype === 'i32' ? new Int32Array(bytes) : new Float32Array(bytes)) as ArrayOf<Type>;
   }

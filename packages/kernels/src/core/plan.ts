@@ -8,6 +8,8 @@ export interface Launch {
   params: Record<string, number | number[]>;
   /** The bindings in use, each with the name of the operand or scratch buffer that it takes. */
   bindings: (Binding & { operand: string })[];
+  /** Bound at 15, as `layout` says. */
+  texture?: { texture: GPUTexture; layout: Pick<GPUBindGroupLayoutEntry, 'texture' | 'storageTexture'> };
   workgroups: number;
   /** Folds the workgroups into at least this many rows, which lets a small check reach the folded grid. */
   gridRows?: number;

@@ -6,6 +6,7 @@ export const PARAMS_BYTES = 256;
 
 const MAX_GRID_SIDE = 65_535;
 const COMPUTE_STAGE = 4;
+const TEXTURE_BINDING = 15;
 
 /** The buffers of each of a launch's bindings, in order: one, or several pages. */
 export type LaunchBuffers = readonly (readonly GPUBufferBinding[])[];
@@ -45,6 +46,7 @@ export async function compileProgram(
     );
   }
   entries.push({ binding: 0, visibility: COMPUTE_STAGE, buffer: { type: 'uniform', hasDynamicOffset: true } });
+  if (launch.texture) entries.push({ binding: TEXTURE_BINDING, visibility: COMPUTE_STAGE, ...launch.texture.layout });
   const code = sourceOf(launch, pages, pageBytes);
 
   device.pushErrorScope('validation');
@@ -70,6 +72,8 @@ export function createBindGroup(
     buffers[i].map((resource, page): GPUBindGroupEntry => ({ binding: pageBinding(binding, page), resource })),
   );
   entries.push({ binding: 0, resource: { buffer: params, size: PARAMS_BYTES } });
+  if (launch.texture)
+    entries.push({ binding: TEXTURE_BINDING, resource: launch.texture.texture.createView({ mipLevelCount: 1 }) });
   return device.createBindGroup({ layout, entries });
 }
 

@@ -25,6 +25,11 @@ export function partOf(memory: Memory, part: Partial<Pick<Memory, 'bytes' | 'blo
   return { ...memory, ...part, whole, references: 0, failure: undefined };
 }
 
+/** What to bind for each of its pages. */
+export function bindingsOf({ blocks, offset }: Memory): GPUBufferBinding[] {
+  return blocks.map(({ buffer, start, bytes }) => ({ buffer, offset: start + offset, size: bytes - offset }));
+}
+
 export function failureOf(memory: Memory): Error | undefined {
   let { failure } = memory.whole ?? memory;
   for (const { error } of memory.blocks) failure ??= error;

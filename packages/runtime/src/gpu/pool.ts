@@ -11,7 +11,11 @@ export interface Verdict {
 export interface Block extends Verdict {
   readonly id: number;
   readonly buffer: GPUBuffer;
+  /** Where it starts in its buffer. */
+  readonly start: number;
   readonly bytes: number;
+  /** The buffer is the app's, so it is never destroyed, pooled or counted. */
+  readonly borrowed?: boolean;
   /** Where it waits for reuse. A block without one is destroyed when released. */
   readonly freeList?: Block[];
   /** How many commands that use it are not yet submitted. */
@@ -39,6 +43,7 @@ export class BufferPool {
   created = 0;
   private peakBytes = 0;
   private releases = 0;
+  private nextId = 0;
   private readonly blocks = new Set<Block>();
   private readonly freeLists = new Map<string, Block[]>();
 
@@ -61,7 +66,15 @@ export class BufferPool {
     return block;
   }
 
+  borrow(buffer: GPUBuffer, start: number, bytes: number): Block {
+    return { id: this.nextId++, buffer, start, bytes, borrowed: true, queuedUses: 0, releasedAt: 0 };
+  }
+
   release(block: Block): void {
+    if (block.borrowed) {
+      this.retire(block);
+      return;
+    }
     this.liveBytes -= block.bytes;
     block.releasedAt = this.releases++;
     const { freeList } = block;
@@ -102,7 +115,8 @@ export class BufferPool {
         usage: BufferUsage.STORAGE | BufferUsage.COPY_SRC | BufferUsage.COPY_DST,
       });
     });
-    const block: Block = { id: this.created++, buffer, bytes, freeList, queuedUses: 0, releasedAt: 0 };
+    this.created++;
+    const block: Block = { id: this.nextId++, buffer, start: 0, bytes, freeList, queuedUses: 0, releasedAt: 0 };
     block.pending = verdict.then((error) => {
       block.pending = undefined;
       block.error = error;

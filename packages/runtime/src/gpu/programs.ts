@@ -1,5 +1,5 @@
 import { compileProgram, createBindGroup, type Launch, type Program } from '@deixis/kernels';
-import type { Memory } from './memory.js';
+import { bindingsOf, type Memory } from './memory.js';
 import type { Block, Verdict } from './pool.js';
 
 export interface CachedProgram extends Verdict {
@@ -47,9 +47,10 @@ export class ProgramCache {
     if (known) return known.group;
 
     if (this.bindGroups.size >= MOST_BIND_GROUPS) this.forgetBindGroups();
-    const buffers = operands.map(({ blocks, offset }) => blocks.map(({ buffer }) => ({ buffer, offset })));
-    const group = createBindGroup(this.device, program, launch, buffers, this.params);
+    const group = createBindGroup(this.device, program, launch, operands.map(bindingsOf), this.params);
     this.bindGroupsCreated++;
+    // Textures come and go with each frame, and nothing tells us when.
+    if (launch.texture) return group;
     const blocks = operands.flatMap((memory) => memory.blocks);
     this.bindGroups.set(key, { group, blocks });
     for (const block of blocks)

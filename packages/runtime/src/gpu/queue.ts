@@ -2,6 +2,7 @@ import { BufferUsage, dispatch, PARAMS_BYTES, writeParams } from '@deixis/kernel
 import { watchErrors } from './device.js';
 import { failureOf, type Memory, spoil } from './memory.js';
 import { nudgeUntil } from './nudge.js';
+import { Pacer } from './pacer.js';
 import type { Block } from './pool.js';
 import { ProgramCache } from './programs.js';
 import { Readback, type Staged } from './readback.js';
@@ -53,6 +54,7 @@ export class CommandQueue {
   private readonly commands: Command[] = [];
   private readonly params: GPUBuffer;
   private readonly paramValues = new DataView(new ArrayBuffer(COMMANDS_PER_SUBMIT * PARAMS_BYTES));
+  private readonly pacer?: Pacer;
   private traced: Promise<void> = Promise.resolve();
   private scheduled = false;
   private waiting = false;
@@ -60,7 +62,9 @@ export class CommandQueue {
   constructor(
     private readonly device: GPUDevice,
     pageBytes: number,
+    aheadMs: number,
   ) {
+    if (Number.isFinite(aheadMs)) this.pacer = new Pacer(device, aheadMs);
     this.params = device.createBuffer({
       size: this.paramValues.byteLength,
       usage: BufferUsage.UNIFORM | BufferUsage.COPY_DST,
@@ -98,10 +102,17 @@ export class CommandQueue {
     );
   }
 
+  /** Resolves once all queued work has been submitted, which is sooner than it is done. */
+  flush(): Promise<void> {
+    return new Promise((resolve, reject) =>
+      this.push({ kind: 'call', operands: [], run: () => (this.closed ? reject(this.closed) : resolve()) }),
+    );
+  }
+
   retire(block: Block): void {
     const run = (): void => {
       this.programs.forgetBlock(block);
-      block.buffer.destroy();
+      if (!block.borrowed) block.buffer.destroy();
     };
     if (block.queuedUses > 0 && !this.closed) this.push({ kind: 'call', operands: [], run });
     else run();
@@ -135,6 +146,7 @@ export class CommandQueue {
     while (!this.waiting && this.commands.length > 0) {
       const batch = this.nextBatch();
       const verdicts = pendingVerdicts(batch);
+      if (this.pacer?.busy && batch.some(({ kind }) => kind === 'dispatch')) verdicts.push(this.pacer.busy);
       this.waiting = verdicts.length > 0;
       if (this.waiting) {
         Promise.all(verdicts).then(() => {
@@ -156,7 +168,14 @@ export class CommandQueue {
   /** Calls, then dispatches, then reads: what one submit with one pass can hold in order. */
   private nextBatch(): Command[] {
     const batch = this.commands.slice(0, COMMANDS_PER_SUBMIT);
-    const end = batch.findIndex(({ kind }, i) => i > 0 && PHASES[kind] < PHASES[batch[i - 1].kind]);
+    let filled = 0;
+    const end = batch.findIndex((command, i) => {
+      if (i > 0 && PHASES[command.kind] < PHASES[batch[i - 1].kind]) return true;
+      if (command.kind !== 'dispatch' || !this.pacer) return false;
+      const isFirst = filled === 0;
+      filled += this.pacer.shareOf(command.work);
+      return filled > 1 && !isFirst;
+    });
     return end < 0 ? batch : batch.slice(0, end);
   }
 
@@ -191,6 +210,8 @@ export class CommandQueue {
     if (offset > 0) this.device.queue.writeBuffer(this.params, 0, this.paramValues.buffer, 0, offset);
     this.device.queue.submit([encoder.finish()]);
     this.submits++;
+    if (offset > 0)
+      this.pacer?.submitted(batch.flatMap((command) => (command.kind === 'dispatch' ? command.work : [])));
   }
 
   /** Once the batch's verdict is in, marks what it spoiled, and settles its reads. */

@@ -25,7 +25,7 @@ export class Readback {
     return memory.blocks.map((block) => {
       const bytes = Math.min(left, block.bytes);
       left -= bytes;
-      return this.stageBuffer(encoder, block.buffer, memory.offset, bytes);
+      return this.stageBuffer(encoder, block.buffer, block.start + memory.offset, bytes);
     });
   }
 
