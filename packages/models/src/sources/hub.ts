@@ -1,11 +1,9 @@
-import { type ModelFile, type ModelFiles, messageOf, pathParts, type SourceOptions, watch } from './files.js';
-import { encodePath, fileOf, request } from './http.js';
+import { cachedFile, download, type FileCache, type RemoteFile } from './download.js';
+import { type ModelFiles, messageOf, pathParts, type SourceOptions } from './files.js';
+import { encodePath, fileOf } from './http.js';
+import { hubRequest } from './hub-request.js';
 
-export interface FileCache {
-  get(key: string): Promise<ModelFile | undefined>;
-  /** Stores the whole stream or nothing. */
-  put(key: string, stream: ReadableStream<Uint8Array>): Promise<void>;
-}
+export type { FileCache };
 
 /** The hub's description of a revision. With it cached, even a file's absence is known offline. */
 interface Listing {
@@ -40,15 +38,9 @@ export async function hubFiles(
     throw new Error('The hub token has a space or another character that tokens do not.');
   const root = `${CACHE_LAYOUT}/${encodeURIComponent(endpoint.replace(/^\w+:\/\//, ''))}/${encodeURIComponent(name)}`;
 
-  async function get(route: string, subject: string, signal?: AbortSignal): Promise<Response> {
-    const headers: HeadersInit = token ? { authorization: `Bearer ${token}` } : {};
-    const response = await request(new URL(`${endpoint}/${route}`), { headers, signal });
-    if (response.ok) return response;
-    await response.body?.cancel();
-    const advice = [401, 403, 404].includes(response.status)
-      ? ' Check the name; a private or gated model needs a token (HF_TOKEN in Node).'
-      : '';
-    throw new Error(`The hub answered with status ${response.status} for ${subject}.${advice}`);
+  function get(route: string, subject: string, signal?: AbortSignal, start = 0): Promise<Response> {
+    const headers = { ...(token && { authorization: `Bearer ${token}` }), ...(start && { range: `bytes=${start}-` }) };
+    return hubRequest(new URL(`${endpoint}/${route}`), { headers, signal }, subject);
   }
 
   async function list(): Promise<Listing> {
@@ -69,30 +61,28 @@ export async function hubFiles(
     async open(path, readOptions = {}) {
       const entry = siblings.find(({ rfilename }) => rfilename === path);
       if (!entry) return undefined;
-      const key = [root, sha, ...pathParts(path)].join('/');
-      const cached = await cache?.get(key);
-      if (cached) return { ...cached, size: entry.size ?? cached.size };
-
-      const download = async (): Promise<ModelFile> => {
-        const response = await get(
-          `${name}/resolve/${sha}/${encodePath(path)}`,
-          `${path} of ${name}`,
-          readOptions.signal,
-        );
-        const { stream, size } = fileOf(response);
-        return { stream, size: entry.size ?? size };
+      const route = `${name}/resolve/${sha}/${encodePath(path)}`;
+      const file: RemoteFile = {
+        path,
+        key: [root, sha, ...pathParts(path)].join('/'),
+        size: entry.size,
+        async fetch(start) {
+          const response = await get(route, `${path} of ${name}`, readOptions.signal, start);
+          return { ...fileOf(response), start: response.status === 206 ? start : 0 };
+        },
       };
-      const file = await download();
-      if (!cache) return file;
-      try {
-        await cache.put(key, watch(file, { file: path, phase: 'download' }, readOptions));
-      } catch (error) {
-        readOptions.signal?.throwIfAborted();
-        throw new Error(`Cannot download ${path} of ${name}: ${messageOf(error)}`, { cause: error });
+      let stored = cache && (await cachedFile(cache, file));
+      if (cache && !stored) {
+        await download(cache, file, readOptions).catch((error) => {
+          readOptions.signal?.throwIfAborted();
+          throw new Error(`Cannot download ${path} of ${name}: ${messageOf(error)}`, { cause: error });
+        });
+        stored = await cachedFile(cache, file);
       }
+      if (stored) return stored;
       // A browser short of space stores nothing; the model then loads straight from the hub.
-      const stored = await cache.get(key);
-      return stored ? { ...stored, size: entry.size ?? stored.size } : download();
+      const { stream, size } = await file.fetch(0);
+      return { stream, size: entry.size ?? size };
     },
   };
 }
