@@ -43,7 +43,7 @@ export default defineConfig({
         600_000,
       ),
       {
-        resolve: { conditions: [...conditions, 'browser'] },
+        resolve: { conditions: [...conditions, 'browser', 'development'] },
         test: {
           ...shared,
           name: 'chromium',

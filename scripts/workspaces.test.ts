@@ -10,7 +10,9 @@ test.each(['dependencies', 'optionalDependencies'])(
     const wanted = workspaces
       .flatMap((workspace) => Object.entries(workspace.manifest[kind] ?? {}))
       .filter(([name]) => !name.startsWith('@deixis/'));
-    expect(new Set(Object.entries(manifest[kind]).map(String))).toEqual(new Set(wanted.map(String)));
+    // What one workspace can do without, another may need.
+    const isListed = ([name]) => kind === 'dependencies' || !manifest.dependencies[name];
+    expect(new Set(Object.entries(manifest[kind]).map(String))).toEqual(new Set(wanted.filter(isListed).map(String)));
   },
 );
 

@@ -53,6 +53,7 @@ export {
   readText,
   type SourceOptions,
 } from './sources/files.js';
+export { fileOf } from './sources/http.js';
 export { openModel } from './sources/open.js';
 export { padBatch, type TextBatch } from './tokenizer/batch.js';
 export type { TokenizerDefinition, TokenSpan } from './tokenizer/definitions.js';

@@ -6,7 +6,8 @@ import { type BuildOptions, build } from 'esbuild';
 export async function bundle(name: string, url: string, options: BuildOptions = {}): Promise<Map<string, Uint8Array>> {
   const { outputFiles } = await build({
     entryPoints: { [name]: fileURLToPath(url) },
-    conditions: url.endsWith('.ts') ? ['deixis-source', 'module'] : undefined,
+    // `production` keeps the shipped weights out of the bundle.
+    conditions: ['module', 'production', ...(url.endsWith('.ts') ? ['deixis-source'] : [])],
     bundle: true,
     splitting: true,
     format: 'esm',
