@@ -41,7 +41,7 @@ export const elementwiseSuite: Suite<ElementwiseProblem> = {
     ),
   cases: [
     ...ACTIVATIONS.flatMap((name) => [overRange(name, 1, 'extreme'), overRange(`${name}-backward`, 2, 'extreme')]),
-    ...(['neg', 'abs', 'exp'] as const).flatMap((name) => [
+    ...(['neg', 'abs', 'exp', 'sin'] as const).flatMap((name) => [
       overRange(name, 1, 'any'),
       overRange(`${name}-backward`, 2, 'any'),
     ]),

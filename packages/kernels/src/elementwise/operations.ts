@@ -2,7 +2,7 @@
 export const ACTIVATIONS = ['relu', 'gelu', 'gelu-tanh', 'tanh', 'sigmoid', 'silu'] as const;
 
 export type Activation = (typeof ACTIVATIONS)[number];
-export type UnaryOperation = Activation | 'neg' | 'abs' | 'exp' | 'log' | 'sqrt';
+export type UnaryOperation = Activation | 'neg' | 'abs' | 'exp' | 'log' | 'sqrt' | 'sin';
 export type BinaryOperation = 'add' | 'sub' | 'mul' | 'div' | 'maximum' | 'minimum' | 'equal' | 'bce';
 export type ElementwiseOperation =
   'identity' | UnaryOperation | BinaryOperation | `${UnaryOperation | 'maximum' | 'div' | 'bce'}-backward`;

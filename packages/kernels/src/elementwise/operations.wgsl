@@ -22,6 +22,18 @@ fn op_log_backward(x: vec4f, grad: vec4f) -> vec4f { return grad / x; }
 fn op_sqrt_backward(x: vec4f, grad: vec4f) -> vec4f { return select(0.5 * grad / sqrt(x), vec4f(), grad == vec4f()); }
 fn op_relu_backward(x: vec4f, grad: vec4f) -> vec4f { return select(vec4f(), grad, x > vec4f()); }
 
+// sin(x + halfTurns × π). WGSL's own may be off by 2⁻¹¹, so this is Taylor's series about the nearest zero.
+fn shiftedSine(x: vec4f, halfTurns: f32) -> vec4f {
+  let zero = round(x * 0.31830989 + halfTurns);
+  let r = x - (zero - halfTurns) * 3.140625 - (zero - halfTurns) * 9.6765359e-4;
+  let s = r * r;
+  let sine = r * (1 - s / 6 * (1 - s / 20 * (1 - s / 42 * (1 - s / 72 * (1 - s / 110)))));
+  return sine * (1 - 4 * fract(zero / 2));
+}
+
+fn op_sin(x: vec4f) -> vec4f { return shiftedSine(x, 0); }
+fn op_sin_backward(x: vec4f, grad: vec4f) -> vec4f { return grad * shiftedSine(x, 0.5); }
+
 fn op_tanh_backward(x: vec4f, grad: vec4f) -> vec4f {
   let y = op_tanh(x);
   return grad * (1 - y * y);

@@ -21,6 +21,7 @@ export const UNARY: Record<UnaryOperation | 'identity', (x: number) => number> =
   exp: Math.exp,
   log: Math.log,
   sqrt: Math.sqrt,
+  sin: Math.sin,
   tanh: Math.tanh,
   sigmoid,
   relu: (x) => Math.max(x, 0),

@@ -58,6 +58,7 @@ export const abs = (x: Tensor): Tensor<'f32'> => unary('abs', x);
 export const exp = (x: Tensor): Tensor<'f32'> => unary('exp', x);
 export const log = (x: Tensor): Tensor<'f32'> => unary('log', x);
 export const sqrt = (x: Tensor): Tensor<'f32'> => unary('sqrt', x);
+export const sin = (x: Tensor): Tensor<'f32'> => unary('sin', x);
 export const tanh = (x: Tensor): Tensor<'f32'> => unary('tanh', x);
 export const sigmoid = (x: Tensor): Tensor<'f32'> => unary('sigmoid', x);
 export const relu = (x: Tensor): Tensor<'f32'> => unary('relu', x);
