@@ -37,3 +37,10 @@ export class Random {
     return this.shuffled(items).slice(0, count);
   }
 }
+
+/** FNV-1a. Stored weights and checkpoints depend on it, so it is fixed here. */
+export function hash(text: string): number {
+  let value = 0x811c9dc5;
+  for (let i = 0; i < text.length; i++) value = Math.imul(value ^ text.charCodeAt(i), 0x01000193);
+  return value >>> 0;
+}

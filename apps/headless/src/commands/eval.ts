@@ -1,54 +1,61 @@
-import type { Evaluation, Scores } from '@deixis/dialogue';
 import { grantedFiles } from '../hosts/granted-files.js';
-import { asFolder } from '../hosts/host.js';
+import { asFolder, type Grants } from '../hosts/host.js';
 import { runJob } from '../hosts/run.js';
-import { nameOf, readText, requireFolder, writeWhole } from '../io/files.js';
-import { columns, percent } from '../io/format.js';
-import { printResult } from '../io/terminal.js';
-import type { EvaluateInput } from '../jobs/evaluate.js';
-import { type CommonOptions, resolverGrant } from './options.js';
+import { checkOutputs, writeWhole } from '../io/files.js';
+import { plainLines, printResult } from '../io/terminal.js';
+import score, { type EvaluateInput } from '../jobs/evaluate.js';
+import { scoringTasks } from '../tasks/index.js';
+import type { Scored } from '../tasks/task.js';
+import type { CommonOptions } from './options.js';
+import { type Assignment, changed, supply } from './task-inputs.js';
 
-interface EvalOptions extends CommonOptions, Omit<EvaluateInput, 'task'> {
+interface EvalOptions extends CommonOptions {
   data: string;
+  split?: string;
   model?: string;
   predictions?: string;
+  baseline?: string;
+  descriptions?: string;
+  allow?: string[];
+  limit?: number;
   out?: string;
+  set?: Assignment[];
+  with?: Assignment[];
 }
 
-const predictionsLimitMegabytes = 256;
-
-export async function evaluate(task: EvaluateInput['task'], options: EvalOptions): Promise<void> {
-  const { host, split, descriptions, limit, predictions } = options;
-  const input = { task, split, descriptions, limit };
-  const data = { location: requireFolder(options.data) };
-  const { scores, submission } =
-    predictions === undefined
-      ? await runJob('evaluate', input, { host, grants: { data, model: resolverGrant(options.model) } })
-      : await scorePredictions(input, data.location, predictions);
-  await printResult(scores, options, formatScores);
-  if (options.out !== undefined) writeWhole(options.out, submission);
+/** Scores what needs no device, so that no host starts. */
+function scoreHere(input: EvaluateInput, grants: Grants): Promise<Scored<unknown>> {
+  return score(
+    {
+      runtime: () => Promise.reject(new Error('Predictions and baselines are scored without a device.')),
+      folder: (key) => asFolder(grants[key].location, grantedFiles(grants[key])),
+      progress: () => undefined,
+      note: (text) => process.stderr.write(`${plainLines(text)}\n`),
+    },
+    input,
+  );
 }
 
-/** This needs no device, so no host starts. */
-async function scorePredictions(input: EvaluateInput, location: string, file: string): Promise<Evaluation> {
-  const bytes = Buffer.from(await readText(file, predictionsLimitMegabytes));
-  const { evaluate } = await import('@deixis/dialogue');
-  const data = asFolder(location, grantedFiles({ location }));
-  return evaluate({ ...input, data, predictions: { name: nameOf(file), bytes } });
-}
+export async function evaluate(name: string, options: EvalOptions): Promise<void> {
+  const task = await scoringTasks[name]();
+  const { host, data, model, predictions, descriptions, limit, out, split = task.splits[0] } = options;
+  const command = `eval ${name}`;
+  if (!task.splits.includes(split))
+    throw new Error(`${command} has no split "${split}". Choose one of: ${task.splits.join(', ')}.`);
+  const shorthands = (['baseline', 'allow'] as const).flatMap((key): Assignment[] =>
+    options[key] ? [[key, JSON.stringify(options[key])]] : [],
+  );
+  const settings = changed(task.settings ?? {}, [...(options.set ?? []), ...shorthands], command);
+  const named = { model, predictions, ...Object.fromEntries(options.with ?? []), data };
+  const { grants, supplied } = await supply(command, task.inputs ?? {}, named);
+  checkOutputs({ out }, { predictions });
 
-function formatScores(scores: Scores): string {
-  const error = scores.standardError === null ? '' : ` ± ${(scores.standardError * 100).toFixed(2)}`;
-  const withError = (score: number): string => percent(score, 2) + error;
-  const rows =
-    'accuracy' in scores
-      ? [['Accuracy', withError(scores.accuracy)]]
-      : [
-          ['Precision', percent(scores.precision, 2)],
-          ['Recall', percent(scores.recall, 2)],
-          ['F1', withError(scores.f1)],
-        ];
-  if (scores.omitted) rows.push(['Not scored', `${scores.omitted} turns that the predictions leave out`]);
-  if (scores.descriptions) rows.push(['Descriptions', scores.descriptions]);
-  return [`${scores.task} on ${scores.split}, ${scores.turns.toLocaleString('en')} turns`, ...columns(rows)].join('\n');
+  const input = { task: name, split, limit, descriptions, settings, supplied };
+  const { scores, submission } = await (supplied.texts.predictions || options.baseline
+    ? scoreHere(input, grants)
+    : runJob('evaluate', input, { host, grants }));
+  await printResult(scores, options, () => plainLines(task.format(scores)));
+  if (out === undefined) return;
+  if (submission === undefined) throw new Error(`${command} has no submission file to write.`);
+  writeWhole(out, submission);
 }

@@ -1,14 +1,15 @@
-import { type Evaluation, type EvaluationOptions, evaluate, loadResolver } from '@deixis/dialogue';
 import type { Host } from '../hosts/host.js';
+import { scoringTasks } from '../tasks/index.js';
+import { type Scored, type ScoringContext, type Supplied, taskContext } from '../tasks/task.js';
 
-export type EvaluateInput = Pick<EvaluationOptions, 'task' | 'split' | 'descriptions' | 'limit'>;
+export interface EvaluateInput extends Pick<ScoringContext<object>, 'split' | 'limit' | 'descriptions' | 'settings'> {
+  task: string;
+  supplied: Supplied;
+}
 
-export default async function evaluateModel(host: Host, input: EvaluateInput): Promise<Evaluation> {
-  const resolver = await loadResolver({ runtime: await host.runtime(), model: host.folder('model') });
-  return evaluate({
-    ...input,
-    resolver,
-    data: host.folder('data'),
-    onProgress: (progress) => host.progress({ label: 'Resolving', ...progress }),
-  });
+export default async function evaluate(
+  host: Pick<Host, 'runtime' | 'folder' | 'progress' | 'note'>,
+  { task, supplied, ...options }: EvaluateInput,
+): Promise<Scored<unknown>> {
+  return (await scoringTasks[task]()).evaluate({ ...taskContext(host, supplied), ...options, runtime: host.runtime });
 }

@@ -1,26 +1,25 @@
-import { resolverRecipes, type TrainingResult, trainResolver } from '@deixis/dialogue';
+import type { TrainingResult } from '@deixis/dialogue';
 import type { Host } from '../hosts/host.js';
-import { duration, formatValidation } from '../io/format.js';
+import { duration, formatNumbers } from '../io/format.js';
+import { trainingTasks } from '../tasks/index.js';
+import { type Supplied, taskContext } from '../tasks/task.js';
 
-export interface TrainInput {
-  recipe: keyof typeof resolverRecipes;
-  steps?: number;
-  /** Whether the grant `encoder` holds a model to start from. */
-  hasEncoder: boolean;
+interface TrainInput {
+  task: string;
+  recipe: unknown;
+  supplied: Supplied;
 }
 
-export default async function train(host: Host, input: TrainInput): Promise<TrainingResult> {
+export default async function train(host: Host, { task, recipe, supplied }: TrainInput): Promise<TrainingResult> {
   const runtime = await host.runtime();
-  const recipe = resolverRecipes[input.recipe];
   host.note(`Training on ${runtime.adapter.name}`);
-  return trainResolver({
+  return (await trainingTasks[task]()).train({
+    ...taskContext(host, supplied),
     runtime,
-    data: host.folder('data'),
+    recipe,
     out: host.folder('out'),
-    recipe: { ...recipe, steps: input.steps ?? recipe.steps },
-    encoder: input.hasEncoder ? host.folder('encoder') : undefined,
     onProgress: ({ step, steps, loss, secondsLeft, validation }) => {
-      if (validation) host.note(`Step ${step}: ${formatValidation(validation)}`);
+      if (validation) host.note(`Step ${step}: loss ${loss.toFixed(4)}; validation ${formatNumbers(validation)}`);
       const detail = `loss ${loss.toFixed(4)}, ${duration(secondsLeft)} left`;
       host.progress({ label: 'Training', done: step, total: steps, detail });
     },

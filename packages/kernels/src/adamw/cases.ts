@@ -18,7 +18,7 @@ export const adamWSuite: Suite<AdamWProblem> = {
   cases: [
     { name: 'first step', problem: { ...settings, size: 33, step: 1 } },
     { name: 'clipped', problem: { ...settings, size: 260, maxNorm: 1 } },
-    { name: 'under the limit', problem: { ...settings, size: 7, maxNorm: 5 } },
+    { name: 'under the limit, uncorrected', problem: { ...settings, size: 7, maxNorm: 5, biasCorrection: false } },
     { name: 'empty', problem: { ...settings, size: 0 } },
     { name: '768x3072', problem: { ...settings, size: 768 * 3072, maxNorm: 1 }, benchmark: true },
   ],

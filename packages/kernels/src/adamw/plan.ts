@@ -11,19 +11,24 @@ export interface AdamWProblem {
   betas: readonly [number, number];
   eps: number;
   weightDecay: number;
+  /** False leaves the moments biased towards zero, as BertAdam does. */
+  biasCorrection?: boolean;
   /** Scales `grad` down to this norm, given `squaredNorm` [1], the sum of squares of all gradients. */
   maxNorm?: number;
 }
 
-function planAdamW({ size, step, lr, betas: [beta1, beta2], eps, weightDecay, maxNorm }: AdamWProblem): Plan {
+function planAdamW(problem: AdamWProblem): Plan {
+  const { size, step, lr, betas, eps, weightDecay, maxNorm, biasCorrection = true } = problem;
+  const [beta1, beta2] = betas;
+  const share = (beta: number): number => (biasCorrection ? 1 - beta ** step : 1);
   const { options, packs, workgroups } = threadPerPack(size);
   const clip = maxNorm !== undefined;
   const params = {
     packs,
     meanRate: 1 - beta1,
     varianceRate: 1 - beta2,
-    stepSize: lr / (1 - beta1 ** step),
-    varianceCorrection: 1 / (1 - beta2 ** step),
+    stepSize: lr / share(beta1),
+    varianceCorrection: 1 / share(beta2),
     eps,
     decay: lr * weightDecay,
     maxNorm: maxNorm ?? 0,

@@ -1,0 +1,13 @@
+import type { ScoringTask, TrainingTask } from './task.js';
+
+/** The tasks of `deixis train`. Each loads only when it runs. */
+export const trainingTasks: Record<string, () => Promise<TrainingTask>> = {
+  resolver: async () => (await import('./resolver.js')).training,
+};
+
+/** The tasks of `deixis eval`. */
+export const scoringTasks: Record<string, () => Promise<ScoringTask<unknown, object>>> = {
+  disambiguation: async () => (await import('./simmc.js')).scoring('disambiguation'),
+  coreference: async () => (await import('./simmc.js')).scoring('coreference'),
+  candidates: async () => (await import('./simmc.js')).scoring('candidates'),
+};
