@@ -4,6 +4,7 @@ import { hostNames } from './hosts/host.js';
 import { plainLines } from './io/terminal.js';
 import { addMeasuringCommands } from './measuring-commands.js';
 import { version } from './package-files.js';
+import { addTrainingCommands } from './training-commands.js';
 
 /** The command line. Each command's code loads only when it runs. */
 export function createProgram(): Command {
@@ -53,36 +54,7 @@ export function createProgram(): Command {
     .option('--truncate', "drop the start of a prompt that does not fit the model's window, instead of failing")
     .action(async (prompt, options) => (await import('./commands/generate.js')).generate(prompt, options));
 
-  program
-    .command('train')
-    .description('train a model; run it again to resume')
-    .addArgument(new Argument('<task>').choices(['resolver']))
-    .requiredOption('--data <folder>', 'SIMMC files, in their official layout')
-    .requiredOption('--out <folder>', 'where the model and its checkpoint go')
-    .option('--recipe <name>', '"shipped", or "quick" for a tiny model in seconds', 'shipped')
-    .option('--steps <count>', "how many steps to train (default: the recipe's)", positiveInteger)
-    .option('--encoder <model>', "the folder, hub name or URL of the model to start from (default: the recipe's)")
-    .action(async (_task, options) => (await import('./commands/train.js')).train(options));
-
-  program
-    .command('eval')
-    .description("score a resolver, or somebody's predictions, on SIMMC")
-    .addArgument(new Argument('<task>').choices(['disambiguation', 'coreference', 'candidates']))
-    .requiredOption('--data <folder>', 'SIMMC files, in their official layout')
-    .addOption(new Option('--split <split>', 'which dialogues').choices(['train', 'dev', 'devtest']).default('devtest'))
-    .option('--model <model>', 'a folder, hub name or URL (default: the shipped resolver)')
-    .addOption(
-      new Option('--descriptions <source>', 'what the resolver is told of each object (default: "catalogue")').choices([
-        'catalogue',
-        'none',
-      ]),
-    )
-    .addOption(
-      new Option('--predictions <file>', 'score this submission file instead').conflicts(['model', 'descriptions']),
-    )
-    .option('--limit <count>', 'score only the first dialogues', positiveInteger)
-    .option('--out <file>', 'write the official submission file')
-    .action(async (task, options) => (await import('./commands/eval.js')).evaluate(task, options));
+  addTrainingCommands(program);
 
   addMeasuringCommands(program);
 

@@ -1,5 +1,3 @@
-import type { Validation } from '@deixis/dialogue';
-
 export function percent(fraction: number, digits = 0): string {
   return `${(fraction * 100).toFixed(digits)}%`;
 }
@@ -9,11 +7,11 @@ export function duration(seconds: number): string {
   return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
-export function formatValidation(scores: Validation): string {
-  const [accuracy, coreference, candidates] = [scores.accuracy, scores.coreferenceF1, scores.candidatesF1].map(
-    (score) => percent(score, 1),
-  );
-  return `validation accuracy ${accuracy}, coreference F1 ${coreference}, candidates F1 ${candidates}`;
+/** Named numbers, as in "coreferenceF1 0.7512". */
+export function formatNumbers(numbers: object): string {
+  return Object.entries(numbers)
+    .map(([name, value]) => `${name} ${Number(Number(value).toPrecision(4))}`)
+    .join(', ');
 }
 
 /** Rows with their columns lined up. */
