@@ -25,6 +25,7 @@ export {
   relu,
   sigmoid,
   silu,
+  sin,
   sqrt,
   sub,
   tanh,
