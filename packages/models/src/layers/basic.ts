@@ -17,8 +17,14 @@ export class Linear {
   readonly weight: Tensor;
   readonly bias?: Tensor;
 
-  constructor(weights: Weights, inFeatures: number, outFeatures: number, { bias = true } = {}) {
-    this.weight = weights.get('weight', [outFeatures, inFeatures]);
+  constructor(
+    weights: Weights,
+    inFeatures: number,
+    outFeatures: number,
+    options: { bias?: boolean; std?: number } = {},
+  ) {
+    const { bias = true, std } = options;
+    this.weight = weights.get('weight', [outFeatures, inFeatures], std === undefined ? 'normal' : { std });
     if (bias) this.bias = weights.get('bias', [outFeatures], 'zeros');
   }
 

@@ -4,7 +4,7 @@ import { bytesPerElement, type Entry, formatHeader, Q8 } from './header.js';
 
 export interface WriteOptions {
   metadata?: Record<string, string>;
-  /** Which `f32` matrices to store in 8 bits; it is asked about no other tensor. */
+  /** Which `f32` matrices and filters to store in 8 bits; it is asked about no other tensor. */
   quantize?(name: string, tensor: Tensor): boolean;
 }
 
@@ -13,7 +13,8 @@ interface Stored extends Pick<Entry, 'name' | 'dtype' | 'shape'> {
 }
 
 /** Symmetric, with one scale for each row. */
-function quantizeRows(name: string, values: ArrayLike<number>, [rows, columns]: readonly number[]): Stored[] {
+function quantizeRows(name: string, values: ArrayLike<number>, shape: readonly number[]): Stored[] {
+  const [rows, columns] = [shape[0], sizeOf(shape.slice(1))];
   const integers = new Int8Array(values.length);
   const scales = new Float32Array(rows);
   for (let row = 0; row < rows; row++) {
@@ -25,14 +26,14 @@ function quantizeRows(name: string, values: ArrayLike<number>, [rows, columns]: 
     for (let i = start; i < end && largest > 0; i++) integers[i] = Math.round((values[i] / largest) * 127);
   }
   return [
-    { name, dtype: 'I8', shape: [rows, columns], data: integers },
+    { name, dtype: 'I8', shape, data: integers },
     { name: name + Q8.scale, dtype: 'F32', shape: [rows], data: scales },
   ];
 }
 
 async function store(name: string, tensor: Tensor, { quantize }: WriteOptions): Promise<Stored[]> {
   const { shape, dtype } = tensor;
-  const quantized = dtype === 'f32' && shape.length === 2 && quantize?.(name, tensor);
+  const quantized = dtype === 'f32' && shape.length >= 2 && quantize?.(name, tensor);
   const data = await tensor.read();
   return quantized ? quantizeRows(name, data, shape) : [{ name, dtype: dtype.toUpperCase(), shape, data }];
 }
