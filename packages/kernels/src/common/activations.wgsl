@@ -43,3 +43,7 @@ fn tanhGate(x: vec4f) -> vec4f {
 }
 
 fn op_gelu_tanh(x: vec4f) -> vec4f { return x * tanhGate(x); }
+
+fn op_gelu_sigmoid(x: vec4f) -> vec4f {
+  return x * op_sigmoid(1.702 * x);
+}

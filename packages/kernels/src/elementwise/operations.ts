@@ -1,5 +1,5 @@
 /** The functions of operations.wgsl. */
-export const ACTIVATIONS = ['relu', 'gelu', 'gelu-tanh', 'tanh', 'sigmoid', 'silu'] as const;
+export const ACTIVATIONS = ['relu', 'gelu', 'gelu-tanh', 'gelu-sigmoid', 'tanh', 'sigmoid', 'silu'] as const;
 
 export type Activation = (typeof ACTIVATIONS)[number];
 export type UnaryOperation = Activation | 'neg' | 'abs' | 'exp' | 'log' | 'sqrt' | 'sin';

@@ -49,6 +49,10 @@ fn op_silu_backward(x: vec4f, grad: vec4f) -> vec4f {
   return grad * gate * (1 + x * (1 - gate));
 }
 
+fn op_gelu_sigmoid_backward(x: vec4f, grad: vec4f) -> vec4f {
+  return op_silu_backward(1.702 * x, grad);
+}
+
 fn op_gelu_backward(x: vec4f, grad: vec4f) -> vec4f {
   return grad * (normalCdf(x) + 0.39894228 * x * bell(x));
 }

@@ -26,6 +26,7 @@ export const UNARY: Record<UnaryOperation | 'identity', (x: number) => number> =
   sigmoid,
   relu: (x) => Math.max(x, 0),
   silu: (x) => x * sigmoid(x),
+  'gelu-sigmoid': (x) => x * sigmoid(1.702 * x),
   gelu: (x) => x * normalCdf(x),
   'gelu-tanh': (x) => 0.5 * x * (1 + Math.tanh(Math.sqrt(2 / Math.PI) * (x + 0.044715 * x ** 3))),
 };

@@ -17,6 +17,7 @@ const ACTIVATIONS = new Map<unknown, Activation>([
   ['gelu_new', 'gelu-tanh'],
   ['gelu_fast', 'gelu-tanh'],
   ['gelu_pytorch_tanh', 'gelu-tanh'],
+  ['quick_gelu', 'gelu-sigmoid'],
   ['relu', 'relu'],
   ['silu', 'silu'],
   ['swish', 'silu'],
@@ -48,6 +49,11 @@ export function fraction(config: ModelConfig, key: string, fallback: number): nu
     : refuse(key, value, 'a number from 0 to below 1');
 }
 
+export function activationOf(config: ModelConfig, key: string, fallback: string): Activation {
+  const name = config[key] ?? fallback;
+  return ACTIVATIONS.get(name) ?? refuse(key, name, `one of ${[...ACTIVATIONS.keys()].join(', ')}`);
+}
+
 /** The settings that BERT's layers share with its relatives'. */
 export function layerConfig(config: ModelConfig): LayerConfig {
   const positions = config.position_embedding_type ?? 'absolute';
@@ -59,13 +65,11 @@ export function layerConfig(config: ModelConfig): LayerConfig {
   const hiddenSize = count(config, 'hidden_size', 768);
   const heads = count(config, 'num_attention_heads', 12);
   if (hiddenSize % heads !== 0) refuse('num_attention_heads', heads, `a divisor of the hidden size, ${hiddenSize}`);
-  const activation = config.hidden_act ?? 'gelu';
   return {
     hiddenSize,
     heads,
     intermediateSize: count(config, 'intermediate_size', 3072),
-    activation:
-      ACTIVATIONS.get(activation) ?? refuse('hidden_act', activation, `one of ${[...ACTIVATIONS.keys()].join(', ')}`),
+    activation: activationOf(config, 'hidden_act', 'gelu'),
     layerNormEps: fraction(config, 'layer_norm_eps', 1e-12),
     hiddenDropout: fraction(config, 'hidden_dropout_prob', 0.1),
     attentionDropout: fraction(config, 'attention_probs_dropout_prob', 0.1),
