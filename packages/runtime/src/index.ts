@@ -40,6 +40,7 @@ export * from './ops/sampling.js';
 export * from './ops/views.js';
 export { adjoin, adjoined, packWeight } from './ops/weights.js';
 export * from './optimizers.js';
+export { readPickled } from './pickled/read.js';
 export * from './profile.js';
 export { lengthBucket, type Replayed, replay } from './replay.js';
 export { createRuntime, Runtime, type RuntimeOptions, type RuntimeStats, type TensorData } from './runtime.js';
