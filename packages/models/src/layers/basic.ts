@@ -1,7 +1,7 @@
-import { dropout, embedding, layerNorm, linear, type Tensor } from '@deixis/runtime';
+import { type Activation, dropout, embedding, layerNorm, linear, type Tensor } from '@deixis/runtime';
 import type { Weights } from '../weights/weights.js';
 
-export type Activation = 'relu' | 'gelu' | 'gelu-tanh' | 'tanh' | 'sigmoid' | 'silu';
+export type { Activation };
 
 export interface ForwardOptions {
   /** Turns dropout on. */

@@ -1,4 +1,4 @@
-import { adjoined, attention, linear, selfAttention, type Tensor } from '@deixis/runtime';
+import { type AttentionOptions, adjoined, attention, linear, selfAttention, type Tensor } from '@deixis/runtime';
 import type { Weights } from '../weights/weights.js';
 import { type Activation, drop, type ForwardOptions, LayerNorm, Linear } from './basic.js';
 
@@ -39,37 +39,22 @@ class Output {
   }
 }
 
-/** Multi-head attention, then residual and norm. LXMERT's cross-attention keeps its projections under `att`. */
-export class AttentionBlock {
-  /** Of the queries, the keys and the values. */
+/** Attention's three input projections, and the attention itself. */
+export class ProjectedAttention {
   private readonly projections: Linear[];
-  private readonly output: Output;
 
-  constructor(
-    weights: Weights,
-    private readonly config: LayerConfig,
-    projections: 'self' | 'att' = 'self',
-  ) {
-    const size = config.hiddenSize;
-    this.projections = ['query', 'key', 'value'].map(
-      (name) => new Linear(weights.at(`${projections}.${name}`), size, size),
-    );
-    this.output = new Output(weights.at('output'), size, config, config.projectionDropout ?? config.hiddenDropout);
+  /** `names` are those of the queries', the keys' and the values' projections. */
+  constructor(weights: Weights, size: number, names: string[]) {
+    this.projections = names.map((name) => new Linear(weights.at(name), size, size));
     weights.adjoin(this.projections.map(({ weight }) => weight));
     weights.adjoin(this.projections.map(({ bias }) => bias));
   }
 
-  /** `x` [B, T, H] attends to `context` [B, S, H], by default itself; `mask` belongs to the context. */
-  forward(x: Tensor, options: MaskOptions & { context?: Tensor } = {}): Tensor {
-    const { context = x, mask, training } = options;
-    const settings = { heads: this.config.heads, keyMask: mask, dropout: training ? this.config.attentionDropout : 0 };
-    const [query, key, value] = this.projections;
-    return x.runtime.scope(() => {
-      const qkv = context === x && this.projectTogether(x);
-      const attended = qkv
-        ? selfAttention(qkv, settings)
-        : attention(query.forward(x), key.forward(context), value.forward(context), settings);
-      return this.output.forward(attended, x, options);
+  forward(query: Tensor, key: Tensor, value: Tensor, options: AttentionOptions): Tensor {
+    const [q, k, v] = this.projections;
+    return query.runtime.scope(() => {
+      const qkv = key === query && value === query && this.projectTogether(query);
+      return qkv ? selfAttention(qkv, options) : attention(q.forward(query), k.forward(key), v.forward(value), options);
     });
   }
 
@@ -78,6 +63,31 @@ export class AttentionBlock {
     const weight = adjoined(this.projections.map(({ weight }) => weight));
     const bias = adjoined(this.projections.map(({ bias }) => bias as Tensor));
     return weight && bias && linear(x, weight, { bias });
+  }
+}
+
+/** Multi-head attention, then residual and norm. LXMERT's cross-attention keeps its projections under `att`. */
+export class AttentionBlock {
+  private readonly attention: ProjectedAttention;
+  private readonly output: Output;
+
+  constructor(
+    weights: Weights,
+    private readonly config: LayerConfig,
+    projections: 'self' | 'att' = 'self',
+  ) {
+    const size = config.hiddenSize;
+    this.attention = new ProjectedAttention(weights.at(projections), size, ['query', 'key', 'value']);
+    this.output = new Output(weights.at('output'), size, config, config.projectionDropout ?? config.hiddenDropout);
+  }
+
+  /** `x` [B, T, H] attends to `context` [B, S, H], by default itself; `mask` belongs to the context. */
+  forward(x: Tensor, options: MaskOptions & { context?: Tensor } = {}): Tensor {
+    const { context = x, mask, training } = options;
+    const settings = { heads: this.config.heads, keyMask: mask, dropout: training ? this.config.attentionDropout : 0 };
+    return x.runtime.scope(() =>
+      this.output.forward(this.attention.forward(x, context, context, settings), x, options),
+    );
   }
 }
 
@@ -115,6 +125,21 @@ export class BertLayer {
   }
 }
 
+/** Runs layers in turn. Freeing each one's input makes memory independent of depth. */
+export function throughLayers<Options>(
+  layers: readonly { forward(x: Tensor, options: Options): Tensor }[],
+  x: Tensor,
+  options: Options,
+): Tensor {
+  return x.runtime.scope(() =>
+    layers.reduce((hidden, layer) => {
+      const next = layer.forward(hidden, options);
+      if (hidden !== x) hidden.dispose();
+      return next;
+    }, x),
+  );
+}
+
 /** BERT layers named `0`, `1`, ... */
 export class BertEncoder {
   readonly layers: BertLayer[];
@@ -124,14 +149,7 @@ export class BertEncoder {
   }
 
   forward(x: Tensor, options: MaskOptions = {}): Tensor {
-    // Nested scopes would keep every layer's input; freeing each makes memory independent of depth.
-    return x.runtime.scope(() =>
-      this.layers.reduce((hidden, layer) => {
-        const next = layer.forward(hidden, options);
-        if (hidden !== x) hidden.dispose();
-        return next;
-      }, x),
-    );
+    return throughLayers(this.layers, x, options);
   }
 }
 
