@@ -1,60 +1,8 @@
-// The corrected two-pass algorithm: deviations from a first estimate of the mean give both the variance and that
-// estimate's rounding error, so a mean far from zero costs no accuracy.
-#include "../common/rows.wgsl"
-#option RESIDUAL = false
-#option WEIGHT = false
-#option BIAS = false
-#option KEEP_STATISTICS = false
+#include "passes/forward.wgsl"
+#include "layout.wgsl"
 
 struct Params {
   rows: u32,
   packs: u32,
   eps: f32,
-}
-
-@group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage> x: array<${Pack}>;
-@group(0) @binding(2) var<storage> residual: array<${Pack}>;
-@group(0) @binding(3) var<storage> weight: array<${Pack}>;
-@group(0) @binding(4) var<storage> bias: array<${Pack}>;
-@group(0) @binding(5) var<storage, read_write> out: array<${Pack}>;
-@group(0) @binding(6) var<storage, read_write> normalized: array<${Pack}>;
-@group(0) @binding(7) var<storage, read_write> inverseStd: array<f32>;
-
-fn input(i: u32) -> Pack {
-  return x[i]${RESIDUAL ? ' + residual[i]' : ''};
-}
-
-@compute @workgroup_size(${THREADS})
-fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
-  let row = rowIndex(grid, thread);
-  if (row >= params.rows) { return; }
-  let lane = thread % LANES;
-  let start = row * params.packs;
-  let count = f32(params.packs * ${WIDTH});
-
-  var sum = Pack();
-  for (var i = lane; i < params.packs; i += LANES) { sum += input(start + i); }
-  let estimate = sumOfRow(sum, lane) / count;
-
-  var deviations = Pack();
-  var squares = Pack();
-  for (var i = lane; i < params.packs; i += LANES) {
-    let deviation = input(start + i) - estimate;
-    deviations += deviation;
-    squares += deviation * deviation;
-  }
-  let moments = rowSum(vec4f(packSum(deviations), packSum(squares), 0, 0), lane) / count;
-  let scale = inverseSqrt(abs(moments.y - moments.x * moments.x) + params.eps);
-
-  for (var i = lane; i < params.packs; i += LANES) {
-    let value = ((input(start + i) - estimate) - moments.x) * scale;
-    out[start + i] = value${WEIGHT ? ' * weight[i]' : ''}${BIAS ? ' + bias[i]' : ''};
-    #if KEEP_STATISTICS
-    normalized[start + i] = value;
-    #end
-  }
-  #if KEEP_STATISTICS
-  if (lane == 0) { inverseStd[row] = scale; }
-  #end
 }

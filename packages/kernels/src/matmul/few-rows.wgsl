@@ -1,7 +1,6 @@
 // With a few rows, reading B is all the cost, and tiles would leave most of the GPU idle.
 // A workgroup takes ROWS rows and 4 × QUADS columns, and its threads share out k.
-#include "store.wgsl"
-#include "load.wgsl"
+#include "operands.wgsl"
 #option ROWS = 4
 #option QUADS = 2
 
@@ -23,8 +22,8 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 
   var sum = mat4x4f();
   for (var k = 4 * lane; k < params.k; k += 4 * LANES) {
-    let left = blockA(tile.matrix, tile.row, k);
-    let right = blockB(tile.matrix, k, column);
+    let left = blockA(rowsOfA(tile.matrix, tile.row), k);
+    let right = blockB(k, columnsOfB(tile.matrix, column));
     #for r in ROWS
     sum[${r}] += right * left[${r}];
     #end

@@ -4,8 +4,7 @@
 enable f16;
 enable subgroups;
 enable chromium_experimental_subgroup_matrix;
-#include "store.wgsl"
-#include "load.wgsl"
+#include "operands.wgsl"
 #option FRAGMENT = 8
 #option SUBGROUP = 32
 #let DOWN = 16 / FRAGMENT
@@ -47,10 +46,10 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32, @builtin(subgr
   #end
   for (var k = 0u; k < params.k; k += 16) {
     for (var i = thread; i < 64; i += THREADS) {
-      stageA(i / 4 * 4, i % 4 * 4, blockA(tile.matrix, tile.row + i / 4 * 4, k + i % 4 * 4));
+      stageA(i / 4 * 4, i % 4 * 4, blockA(rowsOfA(tile.matrix, tile.row + i / 4 * 4), k + i % 4 * 4));
     }
     for (var i = thread; i < 32; i += THREADS) {
-      stageB(i / 8 * 4, i % 8 * 4, blockB(tile.matrix, k + i / 8 * 4, tile.column + i % 8 * 4));
+      stageB(i / 8 * 4, i % 8 * 4, blockB(k + i / 8 * 4, columnsOfB(tile.matrix, tile.column + i % 8 * 4)));
     }
     workgroupBarrier();
     // For each step along k: low × high, high × low, high × high.

@@ -1,15 +1,37 @@
-import { adjoin, type Runtime, Tensor } from '@deixis/runtime';
+import { adjoin, channelsLast, type Runtime, Tensor } from '@deixis/runtime';
 import { initialValues, type RandomOptions } from './random.js';
 
 export interface WeightSpec {
   name: string;
   shape: readonly number[];
-  init: 'normal' | 'zeros' | 'ones';
+  /** `normal` has the model's own standard deviation. */
+  init: 'normal' | 'zeros' | 'ones' | { std: number; mean?: number };
+  /** A convolution's [out, in, height, width] weight, which may be stored or handed out as [out, height, width, in]. */
+  channelsLast?: true;
+}
+
+export interface SharingOptions {
+  /** Supplies the tensors that are lacking, say at random. */
+  fallback?: Weights;
+  /** The caller has no other use for the tensors, so one may be freed in exchange for a copy in a faster layout. */
+  owned?: boolean;
 }
 
 interface Supply {
   has(name: string): boolean;
   provide(spec: WeightSpec): Tensor;
+}
+
+function channelsLastShape([out, channels, ...kernel]: readonly number[]): number[] {
+  return [out, ...kernel, channels];
+}
+
+/** Frees a tensor that it replaces. */
+function inFastLayout(tensor: Tensor, spec: WeightSpec): Tensor {
+  if (!spec.channelsLast || String(tensor.shape) !== String(spec.shape)) return tensor;
+  const reordered = channelsLast(tensor);
+  tensor.dispose();
+  return reordered;
 }
 
 /** Hands layers their tensors by name, from a checkpoint or from a seed, and remembers what it handed out. */
@@ -19,24 +41,28 @@ export class Weights {
     /** Every tensor handed out, by its full name: the map for `valueAndGrad`, `AdamW` and `writeSafetensors`. */
     readonly parameters: Map<string, Tensor> = new Map(),
     private readonly fullName: (name: string) => string = (name) => name,
+    private readonly constants: Tensor[] = [],
   ) {}
 
   static random(runtime: Runtime, options: RandomOptions = {}): Weights {
-    return new Weights({ has: () => true, provide: (spec) => runtime.parameter(initialValues(spec, options), [...spec.shape]) });
+    const provide = (spec: WeightSpec): Tensor => inFastLayout(runtime.parameter(initialValues(spec, options), [...spec.shape]), spec);
+    return new Weights({ has: () => true, provide });
   }
 
-  /** Shares the given tensors. One that they lack is an error, unless `fallback` (say, random weights) supplies it. */
-  static from(tensors: ReadonlyMap<string, Tensor>, { fallback }: { fallback?: Weights } = {}): Weights {
+  /** Shares the given tensors. One that they lack is an error, unless `fallback` supplies it. */
+  static from(tensors: ReadonlyMap<string, Tensor>, { fallback, owned = false }: SharingOptions = {}): Weights {
     return new Weights({
       has: (name) => tensors.has(name) || (fallback?.has(name) ?? false),
-      provide: ({ name, shape, init }) => {
-        const tensor = tensors.get(name) ?? fallback?.get(name, shape, init);
+      provide: (spec) => {
+        const { name, shape } = spec;
+        const tensor = tensors.get(name) ?? fallback?.take(spec);
         if (!tensor) throw new Error(`The checkpoint has no tensor "${name}".`);
         if (tensor.dtype === 'i32') throw new Error(`Tensor "${name}" holds integers, but weights must be floating point.`);
-        if (String(tensor.shape) !== String(shape)) {
+        const shapes = spec.channelsLast ? [shape, channelsLastShape(shape)] : [shape];
+        if (!shapes.map(String).includes(String(tensor.shape))) {
           throw new Error(`Tensor "${name}" has shape [${tensor.shape.join(', ')}], but the config needs [${shape.join(', ')}].`);
         }
-        return tensor;
+        return owned && tensors.has(name) ? inFastLayout(tensor, spec) : tensor;
       },
     });
   }
@@ -53,10 +79,22 @@ export class Weights {
   }
 
   get(name: string, shape: readonly number[], init: WeightSpec['init'] = 'normal'): Tensor {
-    const fullName = this.fullName(name);
-    const tensor = this.parameters.get(fullName) ?? this.supply.provide({ name: fullName, shape, init });
-    this.parameters.set(fullName, tensor);
+    return this.take({ name, shape, init });
+  }
+
+  take(spec: WeightSpec): Tensor {
+    const name = this.fullName(spec.name);
+    const tensor = this.parameters.get(name) ?? this.supply.provide({ ...spec, name });
+    this.parameters.set(name, tensor);
     return tensor;
+  }
+
+  /** Tensors that are computed once from weights that never train, and freed with them. `describe` computes none. */
+  derived(compute: () => Tensor[]): Tensor[] {
+    const [first] = this.parameters.values();
+    const made = first instanceof Tensor ? first.runtime.scope(compute).map((tensor) => tensor.keep()) : [];
+    this.constants.push(...made);
+    return made;
   }
 
   /** Lays tensors of one shape side by side, so that one kernel can take them as a stack. */
@@ -77,17 +115,17 @@ export class Weights {
 
   /** The same weights, for layers that know them by other names. */
   renamed(rename: (name: string) => string): Weights {
-    return new Weights(this.supply, this.parameters, (name) => this.fullName(rename(name)));
+    return new Weights(this.supply, this.parameters, (name) => this.fullName(rename(name)), this.constants);
   }
 
   /** Frees every tensor handed out. */
   dispose(): void {
-    for (const tensor of this.parameters.values()) tensor.dispose();
+    for (const tensor of [...this.parameters.values(), ...this.constants.splice(0)]) tensor.dispose();
     this.parameters.clear();
   }
 }
 
-/** The values that `Weights.random` gives the same model, as plain arrays. */
+/** The values that `Weights.random` gives the same model, as plain arrays in PyTorch's layouts. */
 export function randomArrays(
   build: (weights: Weights) => unknown,
   options: RandomOptions = {},

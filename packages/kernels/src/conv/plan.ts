@@ -1,0 +1,64 @@
+import { type Windows, windowCount, windowSizes } from '../common/windows/sizes.js';
+import { type Kernel, launch } from '../core/plan.js';
+import { packWidth } from '../core/shape.js';
+import type { Target } from '../core/target.js';
+import * as shaders from '../generated/conv.js';
+import { loopVariants, type Product } from '../matmul/loops/variants.js';
+import type { MatmulProblem } from '../matmul/plan.js';
+import { chooseMatmul } from '../selection.js';
+import { planWinograd, suitsWinograd, winogradTiles } from '../winograd/plan.js';
+import { type Conv2dStore, storeOf } from './store.js';
+
+export { type Pair, type Windows, windowSizes } from '../common/windows/sizes.js';
+
+/** `x` is [batch, height, width, channels], `weight` [filters, ...kernel, channels], and `out` has `filters` channels. */
+export interface Conv2dSizes extends Windows {
+  filters: number;
+}
+
+export interface Conv2dProblem extends Conv2dSizes, Conv2dStore {}
+
+/** As a product: a row for each window, times the transposed weight. */
+export function convAsMatmul(sizes: Conv2dSizes): MatmulProblem {
+  const { kernel, channels, filters } = sizes;
+  return { m: windowCount(sizes), k: kernel[0] * kernel[1] * channels, n: filters, transposeB: true };
+}
+
+/** The matmul's choice among the loops that a convolution shares with it. */
+export function chooseLoop(sizes: MatmulProblem, target: Target): string {
+  const variant = chooseMatmul(sizes, target);
+  return variant === 'few-rows' ? 'split-k' : variant;
+}
+
+function chooseConv2d(problem: Conv2dProblem, target: Target): string {
+  const wide = Math.min(problem.channels, problem.filters) >= 32;
+  if (suitsWinograd(problem) && wide && winogradTiles(problem) >= 32) return 'winograd';
+  return chooseLoop(convAsMatmul(problem), target);
+}
+
+function productOf(problem: Conv2dProblem): Product {
+  return {
+    sizes: convAsMatmul(problem),
+    launch(loop, tiling, slices) {
+      const { options, operands, relu } = storeOf(slices ? {} : problem);
+      const spec = {
+        options: {
+          ...tiling.options,
+          ...options,
+          ...(loop !== 'splitSum' && { WIDTH_X: packWidth(problem.channels) }),
+        },
+        params: { ...tiling.params, ...windowSizes(problem), relu },
+        operands: { ...operands, b: 'weight', out: slices ?? 'out' },
+        workgroups: tiling.workgroups,
+      };
+      if (loop === 'splitSum') return launch(shaders.splitSum, spec);
+      return launch(loop === 'tiled' ? shaders.tiled : shaders.registerBlock, spec);
+    },
+  };
+}
+
+export const conv2dKernel: Kernel<Conv2dProblem> = {
+  name: 'conv2d',
+  choose: chooseConv2d,
+  variants: /* @__PURE__ */ loopVariants(productOf, { winograd: { supports: suitsWinograd, plan: planWinograd } }),
+};

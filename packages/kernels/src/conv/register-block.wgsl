@@ -1,0 +1,2 @@
+#include "../matmul/loops/register-block.wgsl"
+#include "forward-operands.wgsl"

@@ -1,0 +1,5 @@
+#include "../matmul/loops/split-sum.wgsl"
+#include "../common/grid.wgsl"
+#include "../common/pack.wgsl"
+#include "params.wgsl"
+#include "store.wgsl"

@@ -1,0 +1,26 @@
+// Writes out = activation(product · scale + bias + residual). ReLU is a parameter, which halves a network's pipelines.
+#include "../common/activations.wgsl"
+#option SCALE = false
+#option BIAS = false
+#option RESIDUAL = false
+#option ACTIVATION = "identity"
+
+@group(0) @binding(3) var<storage> bias: array<${Pack}>;
+@group(0) @binding(4) var<storage> residual: array<${Pack}>;
+@group(0) @binding(5) var<storage> scale: array<${Pack}>;
+@group(0) @binding(6) var<storage, read_write> out: array<${Pack}>;
+
+fn storePack(index: u32, column: u32, product: Pack) {
+  var value = product;
+  #if SCALE
+  value *= scale[column / ${WIDTH}];
+  #end
+  #if BIAS
+  value += bias[column / ${WIDTH}];
+  #end
+  #if RESIDUAL
+  value += residual[index];
+  #end
+  let quad = vec4f(value);
+  out[index] = packOf(select(op_${ACTIVATION}(quad), op_relu(quad), params.relu == 1));
+}

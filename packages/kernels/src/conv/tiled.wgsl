@@ -1,0 +1,2 @@
+#include "../matmul/loops/tiled.wgsl"
+#include "forward-operands.wgsl"

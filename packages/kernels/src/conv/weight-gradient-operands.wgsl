@@ -1,0 +1,14 @@
+// The weight's gradient [filters, taps × channels] is the transposed gradient of out times the patches of x.
+#include "../common/grid.wgsl"
+#include "../common/pack.wgsl"
+#include "params.wgsl"
+#include "patches.wgsl"
+#include "../matmul/left.wgsl"
+#include "../matmul/loops/blocks.wgsl"
+#let TRANSPOSE_B = false
+
+@group(0) @binding(6) var<storage, read_write> out: array<${Pack}>;
+
+fn columnsOfB(matrix: u32, column: u32) -> Places { return tapsOf(column); }
+fn blockB(k: u32, taps: Places) -> mat4x4f { return patchBlock(cornersOf(k), taps); }
+fn storePack(index: u32, column: u32, product: Pack) { out[index] = product; }

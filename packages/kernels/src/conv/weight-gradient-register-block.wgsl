@@ -1,0 +1,2 @@
+#include "../matmul/loops/register-block.wgsl"
+#include "weight-gradient-operands.wgsl"

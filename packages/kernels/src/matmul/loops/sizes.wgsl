@@ -1,0 +1,10 @@
+// The members of Params that the loops read.
+  batch: u32,
+  m: u32,
+  n: u32,
+  k: u32,
+  // Elements from one matrix of the batch to the next; 0 shares one matrix.
+  strideA: u32,
+  strideB: u32,
+  splits: u32,
+  kPerSplit: u32,

@@ -1,0 +1,5 @@
+#include "params.wgsl"
+#include "left.wgsl"
+#include "right.wgsl"
+#include "store.wgsl"
+#include "loops/blocks.wgsl"

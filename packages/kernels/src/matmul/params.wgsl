@@ -1,0 +1,5 @@
+struct Params {
+#include "loops/sizes.wgsl"
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
