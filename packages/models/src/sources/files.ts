@@ -26,7 +26,7 @@ export interface ModelFiles {
   open(path: string, options?: ReadOptions): Promise<ModelFile | undefined>;
 }
 
-/** A hub name, a URL, a folder (in Node), or the caller's own files. */
+/** A hub name, a URL, a folder or checkpoint file (in Node), or the caller's own files. */
 export type ModelSource = string | URL | ModelFiles;
 
 export interface HubOptions {
@@ -49,6 +49,12 @@ export function pathParts(path: string): string[] {
     throw new Error(`${JSON.stringify(path)} is not a path inside the model's folder.`);
   }
   return parts;
+}
+
+/** The last part of a path or address, if it ends as a file of weights does. */
+export function checkpointName(location: string): string | undefined {
+  const name = location.split(/[\\/]/).at(-1) ?? '';
+  return /.\.(safetensors|bin|pth?|ckpt|pkl)$/i.test(name) ? name : undefined;
 }
 
 export function messageOf(error: unknown): string {
@@ -92,7 +98,8 @@ export async function openStream(
 /** What to throw when reading a file has failed: the reason for an abort, or else an error that names the file. */
 export function readError(files: ModelFiles, path: string, error: unknown, { signal }: ReadOptions): unknown {
   if (signal?.aborted) return signal.reason;
-  return new Error(`Cannot read ${path} of ${files.name}: ${messageOf(error)}`, { cause: error });
+  const subject = checkpointName(files.name) === path ? files.name : `${path} of ${files.name}`;
+  return new Error(`Cannot read ${subject}: ${messageOf(error)}`, { cause: error });
 }
 
 /** Runs `read` on a file's bytes. Resolves to `undefined` if there is no such file. */
