@@ -37,6 +37,7 @@ export * from './ops/matmul.js';
 export { type LayerNormOptions, layerNorm, logSoftmax, softmax } from './ops/normalization.js';
 export * from './ops/reductions.js';
 export * from './ops/sampling.js';
+export * from './ops/unstack.js';
 export * from './ops/views.js';
 export { adjoin, adjoined, packWeight } from './ops/weights.js';
 export * from './optimizers.js';
