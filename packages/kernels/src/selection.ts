@@ -160,3 +160,22 @@ export function chooseSample({ columns }: RowsProblem, target: Target): string {
   if (target.adapterClass !== 'hardware') return 'narrow-workgroup';
   return target.subgroups ? 'subgroup-sums' : 'workgroup-per-row';
 }
+
+/** For RoIAlign and deformable attention. A GPU's neighbouring threads should read neighbouring packs. */
+export function chooseLanes(_: unknown, target: Target): string {
+  return target.adapterClass === 'hardware' ? 'thread-per-pack' : 'packs-per-thread';
+}
+
+/** Finding a pixel's bins costs more than reading them, so a GPU too shares it, while eight lanes remain. */
+export function chooseRoiAlignBackward({ channels }: { channels: number }, target: Target): string {
+  return channels >= 256 ? 'packs-per-thread' : chooseLanes(undefined, target);
+}
+
+export function chooseTopk(_: unknown, target: Target): string {
+  return target.adapterClass === 'hardware' ? 'wide-merge' : 'narrow-merge';
+}
+
+export function chooseNms(fitsMasks: boolean, target: Target): string {
+  if (target.adapterClass !== 'hardware') return 'narrow-sweep';
+  return fitsMasks ? 'bitmask' : 'wide-sweep';
+}
