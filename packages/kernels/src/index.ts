@@ -1,5 +1,14 @@
 export * from './adamw/plan.js';
 export * from './attention/plan.js';
+export * from './conv/gradients.js';
+export {
+  type Conv2dProblem,
+  type Conv2dSizes,
+  conv2dKernel,
+  type Pair,
+  type Windows,
+  windowSizes,
+} from './conv/plan.js';
 export * from './convert/plan.js';
 export * from './copy/plan.js';
 export * from './core/bind.js';
@@ -21,12 +30,20 @@ export {
 } from './elementwise/operations.js';
 export * from './elementwise/plan.js';
 export * from './embedding/plan.js';
+export {
+  type GroupNormBackwardProblem,
+  type GroupNormProblem,
+  groupNormBackwardKernel,
+  groupNormKernel,
+} from './group-norm/plan.js';
 export * from './layer-norm/plan.js';
 export * from './matmul/plan.js';
 export * from './pack/format.js';
 export * from './pack/plan.js';
+export * from './pool/plan.js';
 export * from './reduce/plan.js';
 export * from './sample/plan.js';
 export * from './sgd/plan.js';
 export * from './softmax/plan.js';
 export * from './texture/plan.js';
+export * from './upsample/plan.js';

@@ -15,6 +15,16 @@ export {
 } from './architectures/gpt2.js';
 export { type LxmertInputs, LxmertModel, type LxmertOutputs } from './architectures/lxmert.js';
 export { Model } from './architectures/model.js';
+export {
+  ResNet,
+  type ResNetConfig,
+  ResNetForImageClassification,
+  type ResNetInputs,
+  ResNetModel,
+  type ResNetOutputs,
+  type ResNetShape,
+  resnetShape,
+} from './architectures/resnet.js';
 export { type GenerateOptions, generate } from './generation/generate.js';
 export { KeyValueCache } from './generation/key-value-cache.js';
 export { TextStream } from './generation/text-stream.js';
@@ -22,6 +32,7 @@ export * from './images/geometry.js';
 export { type ImageInput, loadImage, type Picture, readPixels, uploadPixels } from './images/image.js';
 export { MAX_MEGAPIXELS, type Pixels } from './images/pixels.js';
 export { type Activation, drop, Embedding, type ForwardOptions, LayerNorm, Linear } from './layers/basic.js';
+export { Conv2d, type Conv2dSettings, GroupNorm, inTorchLayout } from './layers/convolution.js';
 export { Pooler } from './layers/pooler.js';
 export { type EmbeddingsConfig, TextEmbeddings, type TextInputs } from './layers/text-embeddings.js';
 export {

@@ -47,6 +47,13 @@ const ARCHITECTURES = new Map<string, () => Promise<Classes>>([
   ['distilbert', bertClasses],
   ['gpt2', gpt2Classes],
   ['lxmert', async () => ({ none: (await import('./architectures/lxmert.js')).LxmertModel })],
+  [
+    'resnet',
+    async () => {
+      const { ResNetModel, ResNetForImageClassification } = await import('./architectures/resnet.js');
+      return { none: ResNetModel, 'image-classification': ResNetForImageClassification };
+    },
+  ],
 ]);
 
 export function headOf({ architectures }: ModelConfig): Head {

@@ -6,9 +6,9 @@ import { readCheckpoint, type WeightOptions } from './weights/checkpoint.js';
 import { Weights } from './weights/weights.js';
 
 /** A checkpoint with a head keeps its encoder under one of these; a bare one does not. DistilBERT's own `transformer.layer` stays. */
-const ENCODER_PREFIX = /^(bert|roberta|distilbert|lxmert|transformer(?!\.layer\.))\./;
+const ENCODER_PREFIX = /^(bert|roberta|distilbert|lxmert|resnet|transformer(?!\.layer\.))\./;
 /** Constants that older transformers saved beside the weights. */
-const BUFFERS = /(^|\.)embeddings\.(position_ids|token_type_ids)$|\.attn\.(masked_)?bias$/;
+const BUFFERS = /(^|\.)embeddings\.(position_ids|token_type_ids)$|\.attn\.(masked_)?bias$|\.num_batches_tracked$/;
 
 export async function readConfig(files: ModelFiles, options: ReadOptions = {}): Promise<ModelConfig> {
   const config = await readJson<ModelConfig>(files, 'config.json', options);
@@ -16,6 +16,8 @@ export async function readConfig(files: ModelFiles, options: ReadOptions = {}): 
   // The oldest configs have no type, only a class name such as RobertaForMaskedLM.
   const family = /^(\w+?)((?:LMHead)?Model$|For[A-Z])/.exec(String(config.architectures))?.[1];
   config.model_type ??= family?.toLowerCase().replace('xlmroberta', 'xlm-roberta');
+  // timm's have only an architecture.
+  if (/^resnet\d/.test(String(config.architecture))) config.model_type = 'resnet';
   return config;
 }
 
@@ -54,7 +56,7 @@ export async function fromCheckpoint<M extends Model>(
     const model = explained(() => {
       const needed = Weights.describe(build, (name) => tensors.has(name));
       const missing = needed.map(({ name }) => name).filter((name) => !tensors.has(name));
-      if (missing.length === 0) return build(Weights.from(tensors));
+      if (missing.length === 0) return build(Weights.from(tensors, { owned: true }));
       const others = unmatched.size > 0 ? ` It has these that the model does not use: ${sample([...unmatched])}.` : '';
       throw new Error(`The checkpoint lacks ${sample(missing)}.${others}`);
     });

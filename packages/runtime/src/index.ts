@@ -8,6 +8,7 @@ export type { KernelCall } from './gpu/work.js';
 export * from './interop.js';
 export * from './ops/attention.js';
 export * from './ops/cached-attention.js';
+export * from './ops/conv.js';
 export {
   abs,
   add,
@@ -31,15 +32,18 @@ export {
   tanh,
 } from './ops/elementwise.js';
 export * from './ops/embedding.js';
+export * from './ops/group-norm.js';
 export { cat, clone, expand, narrow, permute, select, transpose } from './ops/layout.js';
 export * from './ops/losses.js';
 export * from './ops/matmul.js';
 export { type LayerNormOptions, layerNorm, logSoftmax, softmax } from './ops/normalization.js';
 export * from './ops/reductions.js';
+export * from './ops/resample.js';
 export * from './ops/sampling.js';
 export * from './ops/unstack.js';
 export * from './ops/views.js';
 export { adjoin, adjoined, packWeight } from './ops/weights.js';
+export type { Size2d } from './ops/windows.js';
 export * from './optimizers.js';
 export { readPickled } from './pickled/read.js';
 export * from './profile.js';

@@ -1,5 +1,6 @@
 import { adamWSuite } from '../adamw/cases.js';
 import { attentionBackwardSuite, attentionSuite } from '../attention/cases.js';
+import { conv2dInputGradientSuite, conv2dSuite, conv2dWeightGradientSuite } from '../conv/cases.js';
 import { convertSuite } from '../convert/cases.js';
 import { copySuite } from '../copy/cases.js';
 import { crossEntropyBackwardSuite, crossEntropySuite } from '../cross-entropy/cases.js';
@@ -7,23 +8,30 @@ import { decodeAttentionSuite } from '../decode-attention/cases.js';
 import { dropoutSuite } from '../dropout/cases.js';
 import { elementwiseSuite } from '../elementwise/cases.js';
 import { embeddingBackwardSuite, embeddingSuite } from '../embedding/cases.js';
+import { groupNormBackwardSuite, groupNormSuite } from '../group-norm/cases.js';
 import { layerNormBackwardSuite, layerNormSuite } from '../layer-norm/cases.js';
 import { matmulSuite } from '../matmul/cases.js';
 import { packSuite } from '../pack/cases.js';
+import { pool2dBackwardSuite, pool2dSuite } from '../pool/cases.js';
 import { reduceSuite } from '../reduce/cases.js';
 import { sampleSuite } from '../sample/cases.js';
 import { sgdSuite } from '../sgd/cases.js';
 import { softmaxBackwardSuite, softmaxSuite } from '../softmax/cases.js';
+import { upsampleBackwardSuite, upsampleSuite } from '../upsample/cases.js';
 import type { Suite } from './suite.js';
 
 export { adamWReference } from '../adamw/reference.js';
 export { attentionReference } from '../attention/reference.js';
 export * from '../ceilings/probes.js';
+export { conv2dReference } from '../conv/reference.js';
 export { crossEntropyReference } from '../cross-entropy/reference.js';
 export { elementwiseReference } from '../elementwise/reference.js';
+export { groupNormReference } from '../group-norm/reference.js';
 export { layerNormReference } from '../layer-norm/reference.js';
 export { matmulReference } from '../matmul/reference.js';
+export { pool2dReference } from '../pool/reference.js';
 export { softmaxReference } from '../softmax/reference.js';
+export { upsampleReference } from '../upsample/reference.js';
 export * from './check.js';
 export * from './compare.js';
 export { Random } from './random.js';
@@ -52,5 +60,14 @@ export const suites: Suite[] = [
   crossEntropySuite,
   crossEntropyBackwardSuite,
   adamWSuite,
+  conv2dSuite,
+  conv2dInputGradientSuite,
+  conv2dWeightGradientSuite,
+  pool2dSuite,
+  pool2dBackwardSuite,
+  upsampleSuite,
+  upsampleBackwardSuite,
+  groupNormSuite,
+  groupNormBackwardSuite,
   sgdSuite,
 ];
