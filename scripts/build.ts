@@ -1,8 +1,9 @@
 // Builds every workspace, then assembles the root package in dist/.
 import { spawnSync } from 'node:child_process';
-import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, relative, sep } from 'node:path';
+import { build } from 'esbuild';
 import { root, shippedWorkspaces, type Workspace } from './workspaces.js';
 
 const workspaces = shippedWorkspaces();
@@ -50,7 +51,26 @@ function linkSiblings(file: string): void {
   writeFileSync(file, linked);
 }
 
+/** dist/browser: the libraries with their dependencies inside, for a page that has no bundler. */
+async function bundleForPages(): Promise<void> {
+  const libraries = workspaces.filter(({ manifest }) => manifest.exports);
+  const { outputFiles } = await build({
+    entryPoints: Object.fromEntries(libraries.map(({ name }) => [name, join(dist, name, 'dist/index.js')])),
+    outdir: join(dist, 'browser'),
+    conditions: ['module', 'production'],
+    bundle: true,
+    splitting: true,
+    minify: true,
+    format: 'esm',
+    write: false,
+  });
+  mkdirSync(join(dist, 'browser'));
+  for (const { path, text } of outputFiles)
+    writeFileSync(path, text.replace(/"\.\.\/\.\.\/([\w-]*weights\/)/g, '"../dialogue/$1'));
+}
+
 buildWorkspaces();
 rmSync(dist, { recursive: true, force: true });
 workspaces.forEach(assemble);
+await bundleForPages();
 chmodSync(join(dist, 'headless/dist/bin.js'), 0o755);

@@ -5,6 +5,7 @@ import { build } from 'esbuild';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { root, run, start } from '../support/command.js';
 import { scratchFolders } from '../support/scratch.js';
+import { testExamples } from './examples.js';
 
 const scratch = scratchFolders();
 const clone = scratch();
@@ -90,6 +91,8 @@ describe('installed from the tarball', () => {
 
   test('the command works offline', () => expectCommandWorks(app));
   test('the libraries import with their types', () => expectLibrariesWork(app, 'deixis'));
+
+  describe('in a page', () => testExamples(() => app));
 
   test('no peer and no @deixis package comes along, and --peers says how to get them', async () => {
     expect(readFileSync(join(app, 'package-lock.json'), 'utf8')).not.toMatch(/@deixis|onnxruntime|tensorflow|jax-js/);

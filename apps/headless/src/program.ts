@@ -1,4 +1,4 @@
-import { Argument, Command, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { decimal, positiveInteger } from './commands/options.js';
 import { hostNames } from './hosts/host.js';
 import { plainLines } from './io/terminal.js';
@@ -77,6 +77,17 @@ export function createProgram(): Command {
         new Option('--host <host>', 'where WebGPU runs').choices(hostNames).default('chromium').env('DEIXIS_HOST'),
       );
   }
+  program
+    .command('demo')
+    .description('open the web page: chat about a scene, and benchmark your GPU')
+    .option('--out <folder>', 'write it as a static site instead')
+    // The browser keeps downloaded models by address, so the port stays the same.
+    .option('--port <number>', 'serve it on this port of 127.0.0.1', positiveInteger, 4870)
+    .option('--no-open', 'only print its address')
+    .option('--no-peers', 'leave the benchmark peers out')
+    .option('--json', 'print the result as JSON')
+    .action(async (options) => (await import('./commands/demo.js')).demo(options));
+
   program.hook('preAction', (_, command) => {
     // `runJob` reads the variable, which spares each command from passing the option on.
     const { tuning } = command.opts();

@@ -1,7 +1,12 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { pageScripts } from './scripts-from-source.js';
-import { scriptsFolder } from './scripts-prebuilt.js';
+import { demoFiles, pageScripts } from './scripts-from-source.js';
+import { demoFolder, scriptsFolder } from './scripts-prebuilt.js';
 
-rmSync(scriptsFolder, { recursive: true, force: true });
-mkdirSync(scriptsFolder);
-for (const [name, bytes] of await pageScripts()) writeFileSync(new URL(name, scriptsFolder), bytes);
+function writeFolder(folder: URL, files: Map<string, Uint8Array>): void {
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder);
+  for (const [name, bytes] of files) writeFileSync(new URL(name, folder), bytes);
+}
+
+writeFolder(scriptsFolder, await pageScripts());
+writeFolder(demoFolder, await demoFiles());

@@ -2,9 +2,9 @@ import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { extname } from 'node:path';
 import { buffer, json } from 'node:stream/consumers';
 import { type Files, type Message, messageOf, type Task } from '../host.js';
+import { contentTypeOf, pageHeaders } from '../site-server.js';
 
 export interface Site {
   task: Task;
@@ -21,20 +21,6 @@ export interface Server {
 
 const page = '<!doctype html><link rel="icon" href="data:,"><script type="module" src="scripts/page.js"></script>';
 
-const contentTypes: Record<string, string> = {
-  '.js': 'text/javascript',
-  '.mjs': 'text/javascript',
-  '.wasm': 'application/wasm',
-};
-
-// Isolation gives the page precise timers, and lets WebAssembly peers use threads.
-const headers = new Map([
-  ['Cross-Origin-Opener-Policy', 'same-origin'],
-  ['Cross-Origin-Embedder-Policy', 'require-corp'],
-  ['Cache-Control', 'no-store'],
-  ['X-Content-Type-Options', 'nosniff'],
-]);
-
 /** Serves one task's page, scripts and granted files on loopback. */
 export async function serve(site: Site): Promise<Server> {
   const prefix = Buffer.from(`/${randomBytes(16).toString('hex')}/`);
@@ -42,7 +28,7 @@ export async function serve(site: Site): Promise<Server> {
     const url = request.url ?? '';
     const given = Buffer.from(url).subarray(0, prefix.length);
     if (given.length < prefix.length || !timingSafeEqual(given, prefix)) return void response.writeHead(403).end();
-    response.setHeaders(headers);
+    response.setHeaders(pageHeaders);
     try {
       await answer(site, url.slice(prefix.length).split('/').map(decodeURIComponent), request, response);
     } catch (error) {
@@ -68,7 +54,8 @@ async function answer(
   const path = rest.join('/');
   const files = site.files.get(key);
   let body: string | Uint8Array | ReadableStream<Uint8Array> | undefined;
-  let type = contentTypes[extname(segments.at(-1) ?? '')] ?? 'application/octet-stream';
+  // A user's file is never served as a page.
+  let type = contentTypeOf(/\w\.(m?js|wasm)$/.exec(segments.at(-1) ?? '')?.[0] ?? '');
 
   switch (`${request.method} ${route}`) {
     case 'GET ':
