@@ -51,18 +51,22 @@ export async function fromCheckpoint<M extends Model>(
   const tensors = new Map<string, Tensor>(
     [...stored].map(([name, tensor]) => [wanted.get(bare(name)) ?? name, tensor]),
   );
+  const weights = Weights.from(tensors, { owned: true });
   let used = new Set<Tensor>();
   try {
     const model = explained(() => {
       const needed = Weights.describe(build, (name) => tensors.has(name));
       const missing = needed.map(({ name }) => name).filter((name) => !tensors.has(name));
-      if (missing.length === 0) return build(Weights.from(tensors, { owned: true }));
+      if (missing.length === 0) return build(weights);
       const others = unmatched.size > 0 ? ` It has these that the model does not use: ${sample([...unmatched])}.` : '';
       throw new Error(`The checkpoint lacks ${sample(missing)}.${others}`);
     });
     used = new Set(model.parameters.values());
     model.unmatched = [...unmatched].sort();
     return model;
+  } catch (error) {
+    weights.dispose();
+    throw error;
   } finally {
     for (const tensor of stored.values()) if (!used.has(tensor)) tensor.dispose();
   }

@@ -93,6 +93,11 @@ export class Runtime {
     this.seed(options.seed ?? 0);
   }
 
+  /** Aborts, with the cause, when the device is lost or the runtime destroyed. */
+  get signal(): AbortSignal {
+    return this.queue.closing.signal;
+  }
+
   tensor<Data extends TensorData>(data: Data, shape: Shape = [data.length]): Tensor<DTypeOf<Data>> {
     return this.upload(data, shape, 'upload');
   }

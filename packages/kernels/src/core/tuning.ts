@@ -24,6 +24,8 @@ const VALUES = new Set([
 ]);
 /** Sizes that change from call to call. They count by their power of two, so that a table serves other lengths. */
 const LENGTHS = new Set([
+  'height',
+  'width',
   'm',
   'batch',
   'rows',

@@ -48,6 +48,7 @@ export class CommandQueue {
   submits = 0;
   /** Why no more work can run. */
   closed?: Error;
+  readonly closing = new AbortController();
   timer?: PassTimer;
   readonly programs: ProgramCache;
   readonly readback: Readback;
@@ -128,6 +129,7 @@ export class CommandQueue {
     this.programs.forgetBindGroups();
     this.readback.destroy();
     this.params.destroy();
+    this.closing.abort(reason);
   }
 
   private push(command: Command): void {
