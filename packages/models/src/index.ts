@@ -13,8 +13,10 @@ export {
   GPT2Model,
   type LMHeadOptions,
 } from './architectures/gpt2.js';
-export { type LxmertInputs, LxmertModel, type LxmertOutputs } from './architectures/lxmert.js';
+export { GPT2ForSequenceClassification } from './architectures/gpt2-classifier.js';
+export { AnswerHead, type LxmertInputs, LxmertModel, type LxmertOutputs } from './architectures/lxmert.js';
 export { Model } from './architectures/model.js';
+export { type PerObjectInputs, PerObjectLxmert } from './architectures/per-object-lxmert.js';
 export {
   ResNet,
   type ResNetConfig,
@@ -50,10 +52,11 @@ export { type AnyModel, type Head, type LoadOptions, loadModel, loadModelAs } fr
 export type { Aggregation, Entity } from './pipelines/entities.js';
 export type { FeatureOptions, Pooling } from './pipelines/feature-extraction.js';
 export { defaultTask, type PipelineOptions, type Pipelines, pipeline, type TaskName } from './pipelines/pipeline.js';
-export type { CallOptions, Pipeline } from './pipelines/runner.js';
+export { type CallOptions, type Pipeline, planBatches } from './pipelines/runner.js';
 export type { LabelScore } from './pipelines/text-classification.js';
 export type { Generated, TextGenerationOptions } from './pipelines/text-generation.js';
 export type { EntityOptions } from './pipelines/token-classification.js';
+export { fromCheckpoint, readConfig } from './pretrained.js';
 export {
   type HubOptions,
   type ModelFile,

@@ -37,7 +37,12 @@ async function bertClasses(): Promise<Classes> {
 
 async function gpt2Classes(): Promise<Classes> {
   const { GPT2Model, GPT2LMHeadModel } = await import('./architectures/gpt2.js');
-  return { none: GPT2Model, 'language-model': GPT2LMHeadModel };
+  const { GPT2ForSequenceClassification } = await import('./architectures/gpt2-classifier.js');
+  return {
+    none: GPT2Model,
+    'language-model': GPT2LMHeadModel,
+    'sequence-classification': GPT2ForSequenceClassification,
+  };
 }
 
 const ARCHITECTURES = new Map<string, () => Promise<Classes>>([

@@ -1,5 +1,4 @@
 import { lengthBucket, type Runtime, replay, type Tensor } from '@deixis/runtime';
-import type { BertModel } from '../architectures/bert.js';
 import type { ModelConfig } from '../architectures/config.js';
 import type { Model } from '../architectures/model.js';
 import { type ModelFiles, messageOf, type ReadOptions } from '../sources/files.js';
@@ -71,7 +70,9 @@ export function planBatches(lengths: readonly number[], batchSize = BATCH_TEXTS)
 export class TextRunner {
   constructor(
     private readonly context: TaskContext,
-    private readonly encoder: BertModel,
+    private readonly encoder: {
+      embeddings: { maxLength: number; config: { vocabSize: number; typeVocabSize: number } };
+    },
     /** The window, unless a call gives its own. */
     private readonly defaultLength = context.tokenizer.maxLength,
   ) {}

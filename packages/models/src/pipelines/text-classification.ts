@@ -1,4 +1,5 @@
 import { BertForSequenceClassification } from '../architectures/bert.js';
+import type { GPT2ForSequenceClassification } from '../architectures/gpt2-classifier.js';
 import { fromCheckpoint } from '../pretrained.js';
 import type { TextInput } from '../tokenizer/tokenizer.js';
 import { type CallOptions, type Task, type TaskContext, TextRunner } from './runner.js';
@@ -22,13 +23,17 @@ function scoresOf(logits: number[], problem: unknown): number[] {
 
 export async function textClassification(context: TaskContext): Promise<Task<TextInput, LabelScore[], CallOptions>> {
   const { runtime, files, config } = context;
-  const model = await fromCheckpoint(
+  const Class =
+    config.model_type === 'gpt2'
+      ? (await import('../architectures/gpt2-classifier.js')).GPT2ForSequenceClassification
+      : BertForSequenceClassification;
+  const model = await fromCheckpoint<BertForSequenceClassification | GPT2ForSequenceClassification>(
     runtime,
     files,
-    (weights) => new BertForSequenceClassification(weights, config),
+    (weights) => new Class(weights, config),
     context.options,
   );
-  const runner = new TextRunner(context, model.bert);
+  const runner = new TextRunner(context, 'bert' in model ? model.bert : model);
   const classify = runner.replayed((batch) => model.forward(batch).logits);
   return {
     model,
