@@ -29,7 +29,7 @@ export async function supply(
   return { grants, supplied: { folders: Object.keys(grants), texts } };
 }
 
-function valueOf(text: string): unknown {
+function parsed(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -49,7 +49,7 @@ export function changed<Settings>(settings: Settings, changes: Assignment[], sub
         const choices = known.map((name) => [...keys.slice(0, depth), name].join('.')).join(', ');
         throw new Error(`${subject} has no setting "${path}".${choices && ` It has: ${choices}.`}`);
       }
-      if (depth === keys.length - 1) holder[key] = valueOf(text);
+      if (depth === keys.length - 1) holder[key] = parsed(text);
       else holder = holder[key] as typeof holder;
     }
   }

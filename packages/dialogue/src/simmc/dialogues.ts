@@ -14,6 +14,10 @@ export interface Exchange {
   ambiguous: boolean | undefined;
   referents: number[] | undefined;
   candidates: number[] | undefined;
+  /** The user's dialogue act, such as `REQUEST:COMPARE`, with the slots that it fills and asks for. */
+  act: string | undefined;
+  slots: Record<string, unknown> | undefined;
+  requests: string[] | undefined;
   scene: string;
 }
 
@@ -21,6 +25,7 @@ export interface Dialogue {
   id: number;
   /** Shared by the excerpts of one dialogue, so that a split keeps them together. */
   origin: number;
+  domain: string | undefined;
   exchanges: Exchange[];
 }
 
@@ -31,16 +36,28 @@ export const annotation = v.object({
   disambiguation_label: label,
   disambiguation_candidates: v.optional(objectIds),
 });
+const userAnnotation = v.object({
+  ...annotation.entries,
+  act: v.optional(v.string()),
+  act_attributes: v.optional(
+    v.object({
+      objects: v.optional(objectIds),
+      slot_values: v.optional(v.record(v.string(), v.unknown())),
+      request_slots: v.optional(v.array(v.string())),
+    }),
+  ),
+});
 const turn = v.object({
   turn_idx: v.number(),
   transcript: v.string(),
   system_transcript: v.optional(v.string()),
-  transcript_annotated: v.optional(annotation),
+  transcript_annotated: v.optional(userAnnotation),
   system_transcript_annotated: v.optional(annotation),
   disambiguation_label: label,
 });
 const dialogue = v.object({
   dialogue_idx: v.number(),
+  domain: v.optional(v.string()),
   scene_ids: v.pipe(
     v.record(v.string(), v.string()),
     v.check((scenes) => '0' in scenes, 'has no scene for turn 0'),
@@ -60,6 +77,9 @@ function toExchange(raw: v.InferOutput<typeof turn>, position: number, scenes: R
     ambiguous: label === undefined ? undefined : label === 1,
     referents: raw.transcript_annotated?.act_attributes?.objects,
     candidates: label === 1 ? raw.transcript_annotated?.disambiguation_candidates : undefined,
+    act: raw.transcript_annotated?.act,
+    slots: raw.transcript_annotated?.act_attributes?.slot_values,
+    requests: raw.transcript_annotated?.act_attributes?.request_slots,
     scene: scenes[Math.max(...sceneStarts.filter((start) => start <= position))],
   };
 }
@@ -71,8 +91,9 @@ export function dialogueFile(version: SimmcVersion, split: Split): string {
 export async function readDialogues(data: Folder, version: SimmcVersion, split: Split): Promise<Dialogue[]> {
   const parsed = await readJson(data, dialogueFile(version, split), file);
   const excerpt = parsed.version === 'excerpts';
-  return parsed.dialogue_data.map(({ dialogue_idx: id, dialogue, scene_ids }) => ({
+  return parsed.dialogue_data.map(({ dialogue_idx: id, domain, dialogue, scene_ids }) => ({
     id,
+    domain,
     origin: excerpt ? Math.floor(id / 10) : id,
     exchanges: dialogue.map((raw, position) => toExchange(raw, position, scene_ids)),
   }));

@@ -209,7 +209,12 @@ export class GPT2LMHeadModel extends Model<GPT2Inputs, { logits: Tensor }> {
     return runtimeOf(inputs).scope(() => {
       const { lastHiddenState: hidden } = this.transformer.forward(inputs, { training });
       const all = logitsToKeep === 0 || logitsToKeep >= hidden.shape[1];
-      return { logits: linear(all ? hidden : narrow(hidden, 1, -logitsToKeep, logitsToKeep), this.head) };
+      return { logits: this.logitsOf(all ? hidden : narrow(hidden, 1, -logitsToKeep, logitsToKeep)) };
     });
+  }
+
+  /** The head alone, for hidden states [..., H] that the caller has picked. */
+  logitsOf(hidden: Tensor): Tensor {
+    return linear(hidden, this.head);
   }
 }

@@ -101,3 +101,20 @@ export class LxmertModel extends Model<LxmertInputs, LxmertOutputs> {
     });
   }
 }
+
+/** LXMERT's head for answers: twice as wide, GELU, norm, then the logits. */
+export class AnswerHead {
+  private readonly widen: Linear;
+  private readonly norm: LayerNorm;
+  private readonly answer: Linear;
+
+  constructor(weights: Weights, size: number, answers: number) {
+    this.widen = new Linear(weights.at('0'), size, 2 * size);
+    this.norm = new LayerNorm(weights.at('2'), 2 * size);
+    this.answer = new Linear(weights.at('3'), 2 * size, answers);
+  }
+
+  forward(x: Tensor): Tensor {
+    return x.runtime.scope(() => this.answer.forward(this.norm.forward(this.widen.forward(x, { activation: 'gelu' }))));
+  }
+}
