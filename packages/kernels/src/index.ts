@@ -21,6 +21,8 @@ export * from './core/target.js';
 export * from './core/tuning.js';
 export * from './cross-entropy/plan.js';
 export * from './decode-attention/plan.js';
+export * from './decode-boxes/plan.js';
+export * from './deformable-attention/plan.js';
 export * from './dropout/plan.js';
 export {
   ACTIVATIONS,
@@ -30,6 +32,7 @@ export {
 } from './elementwise/operations.js';
 export * from './elementwise/plan.js';
 export * from './embedding/plan.js';
+export * from './gather-rows/plan.js';
 export {
   type GroupNormBackwardProblem,
   type GroupNormProblem,
@@ -38,12 +41,16 @@ export {
 } from './group-norm/plan.js';
 export * from './layer-norm/plan.js';
 export * from './matmul/plan.js';
+export * from './nms/plan.js';
 export * from './pack/format.js';
 export * from './pack/plan.js';
 export * from './pool/plan.js';
 export * from './reduce/plan.js';
+export * from './resize/plan.js';
+export * from './roi-align/plan.js';
 export * from './sample/plan.js';
 export * from './sgd/plan.js';
 export * from './softmax/plan.js';
 export * from './texture/plan.js';
+export * from './topk/plan.js';
 export * from './upsample/plan.js';

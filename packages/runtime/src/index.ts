@@ -7,8 +7,10 @@ export type { AdapterDescription } from './gpu/device.js';
 export type { KernelCall } from './gpu/work.js';
 export * from './interop.js';
 export * from './ops/attention.js';
+export * from './ops/boxes.js';
 export * from './ops/cached-attention.js';
 export * from './ops/conv.js';
+export * from './ops/deformable-attention.js';
 export {
   abs,
   add,
@@ -37,8 +39,11 @@ export { cat, clone, expand, narrow, permute, select, transpose } from './ops/la
 export * from './ops/losses.js';
 export * from './ops/matmul.js';
 export { type LayerNormOptions, layerNorm, logSoftmax, softmax } from './ops/normalization.js';
+export * from './ops/ranking.js';
 export * from './ops/reductions.js';
 export * from './ops/resample.js';
+export * from './ops/resize.js';
+export * from './ops/roi-align.js';
 export * from './ops/sampling.js';
 export * from './ops/unstack.js';
 export * from './ops/views.js';
