@@ -57,6 +57,7 @@ export type { LabelScore } from './pipelines/text-classification.js';
 export type { Generated, TextGenerationOptions } from './pipelines/text-generation.js';
 export type { EntityOptions } from './pipelines/token-classification.js';
 export { fromCheckpoint, readConfig } from './pretrained.js';
+export * from './rcnn/index.js';
 export {
   type HubOptions,
   type ModelFile,
