@@ -30,6 +30,7 @@ export {
 export { type GenerateOptions, generate } from './generation/generate.js';
 export { KeyValueCache } from './generation/key-value-cache.js';
 export { TextStream } from './generation/text-stream.js';
+export * from './grounders/index.js';
 export * from './images/geometry.js';
 export { type ImageInput, loadImage, type Picture, readPixels, uploadPixels } from './images/image.js';
 export { MAX_MEGAPIXELS, type Pixels } from './images/pixels.js';
