@@ -111,8 +111,9 @@ export async function readCheckpoint(
   options: CheckpointOptions = {},
 ): Promise<Map<string, Tensor>> {
   const select = (name: string): boolean => options.select?.(respell(name)) ?? true;
+  const signal = options.signal ? AbortSignal.any([runtime.signal, options.signal]) : runtime.signal;
   const tensors = new Map<string, Tensor>();
-  for (const [name, tensor] of await readTensors(runtime, files, { ...options, select })) {
+  for (const [name, tensor] of await readTensors(runtime, files, { ...options, select, signal })) {
     tensors.get(respell(name))?.dispose();
     tensors.set(respell(name), tensor);
   }

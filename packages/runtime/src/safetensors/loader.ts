@@ -72,12 +72,12 @@ export class Loader {
   expand({ name, dtype, shape }: Entry): void {
     const from = dtype === 'F16' ? 'f16' : dtype === 'BF16' ? 'bf16' : 'q8';
     const [x, scales] = [this.tensors.get(name), from === 'q8' ? this.tensors.get(name + Q8.scale) : undefined];
-    if (from === 'q8' && (shape.length !== 2 || scales?.size !== shape[0] || scales.dtype !== 'f32')) {
+    if (from === 'q8' && (shape.length < 2 || scales?.size !== shape[0] || scales.dtype !== 'f32')) {
       throw corrupt(`"${name}" does not have one scale for each row`);
     }
     const out = this.runtime.empty(shape, 'f32', 'exact');
     this.tensors.set(name, out);
-    this.runtime.launch(convertKernel, { from, size: sizeOf(shape), columns: shape[1] }, { x, scales, out });
+    this.runtime.launch(convertKernel, { from, size: sizeOf(shape), columns: sizeOf(shape.slice(1)) }, { x, scales, out });
     x?.dispose();
     scales?.dispose();
     if (scales) this.tensors.delete(name + Q8.scale);
