@@ -4,6 +4,7 @@ import { hostNames } from './hosts/host.js';
 import { plainLines } from './io/terminal.js';
 import { addMeasuringCommands } from './measuring-commands.js';
 import { version } from './package-files.js';
+import { addPictureCommands } from './picture-commands.js';
 import { addTrainingCommands } from './training-commands.js';
 
 /** The command line. Each command's code loads only when it runs. */
@@ -54,6 +55,7 @@ export function createProgram(): Command {
     .option('--truncate', "drop the start of a prompt that does not fit the model's window, instead of failing")
     .action(async (prompt, options) => (await import('./commands/generate.js')).generate(prompt, options));
 
+  addPictureCommands(program);
   addTrainingCommands(program);
 
   addMeasuringCommands(program);

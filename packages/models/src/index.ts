@@ -6,6 +6,7 @@ export {
   type ClassifierOutputs,
 } from './architectures/bert.js';
 export type { ModelConfig } from './architectures/config.js';
+export { DetrForObjectDetection, type DetrInputs, type DetrOutputs } from './architectures/detr.js';
 export {
   type CacheOptions,
   type GPT2Inputs,
@@ -34,6 +35,8 @@ export * from './grounders/index.js';
 export * from './images/geometry.js';
 export { type ImageInput, loadImage, type Picture, readPixels, uploadPixels } from './images/image.js';
 export { MAX_MEGAPIXELS, type Pixels } from './images/pixels.js';
+export { IMAGENET, type PreparedImage, type Preprocessing, preprocess, resizedSize } from './images/preprocess.js';
+export { readPreprocessing } from './images/preprocessor-config.js';
 export { type Activation, drop, Embedding, type ForwardOptions, LayerNorm, Linear } from './layers/basic.js';
 export { Conv2d, type Conv2dSettings, GroupNorm, inTorchLayout } from './layers/convolution.js';
 export { Pooler } from './layers/pooler.js';
@@ -50,13 +53,24 @@ export {
   type Streams,
 } from './layers/transformer.js';
 export { type AnyModel, type Head, type LoadOptions, loadModel, loadModelAs } from './load-model.js';
+export type { Detection, DetectorOutputs, Grounder, GrounderOutputs, ObjectDetector } from './pipelines/detectors.js';
 export type { Aggregation, Entity } from './pipelines/entities.js';
 export type { FeatureOptions, Pooling } from './pipelines/feature-extraction.js';
-export { defaultTask, type PipelineOptions, type Pipelines, pipeline, type TaskName } from './pipelines/pipeline.js';
+export type { ImageClassificationOptions } from './pipelines/image-classification.js';
+export type { LabelScore } from './pipelines/label-scores.js';
+export type { DetectionOptions } from './pipelines/object-detection.js';
+export {
+  DEFAULT_GROUNDER,
+  defaultTask,
+  type PipelineOptions,
+  type Pipelines,
+  pipeline,
+  type TaskName,
+} from './pipelines/pipeline.js';
 export { type CallOptions, type Pipeline, planBatches } from './pipelines/runner.js';
-export type { LabelScore } from './pipelines/text-classification.js';
 export type { Generated, TextGenerationOptions } from './pipelines/text-generation.js';
 export type { EntityOptions } from './pipelines/token-classification.js';
+export type { EncodedImage, Grounded, GroundingOptions } from './pipelines/zero-shot-object-detection.js';
 export { fromCheckpoint, readConfig } from './pretrained.js';
 export * from './rcnn/index.js';
 export {

@@ -30,7 +30,7 @@ export async function fromCheckpoint<M extends Model>(
   runtime: Runtime,
   files: ModelFiles,
   build: (weights: Weights) => M,
-  options: ReadOptions & WeightOptions = {},
+  options: ReadOptions & WeightOptions & { respell?: (name: string) => string } = {},
 ): Promise<M> {
   const explained = <T>(step: () => T): T => {
     try {
@@ -39,7 +39,7 @@ export async function fromCheckpoint<M extends Model>(
       throw new Error(`Cannot load ${files.name}. ${messageOf(error)}`, { cause: error });
     }
   };
-  const bare = (name: string): string => name.replace(ENCODER_PREFIX, '');
+  const bare = (name: string): string => (options.respell?.(name) ?? name).replace(ENCODER_PREFIX, '');
   const wanted = new Map(explained(() => Weights.describe(build)).map(({ name }) => [bare(name), name]));
   const unmatched = new Set<string>();
   const select = (name: string): boolean => {

@@ -24,4 +24,8 @@ export abstract class Model<Inputs = never, Outputs = unknown> {
   }
 }
 
-export type ModelClass<M extends Model = Model> = new (weights: Weights, config: ModelConfig) => M;
+export interface ModelClass<M extends Model = Model> {
+  new (weights: Weights, config: ModelConfig): M;
+  /** Takes a stored tensor's name to the class's own, where checkpoints spell it in several ways. */
+  respell?(name: string): string;
+}
