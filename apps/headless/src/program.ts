@@ -5,6 +5,7 @@ import { plainLines } from './io/terminal.js';
 import { addMeasuringCommands } from './measuring-commands.js';
 import { version } from './package-files.js';
 import { addPictureCommands } from './picture-commands.js';
+import { addLabelCommand, withExtractorOptions } from './teacher/options.js';
 import { addTrainingCommands } from './training-commands.js';
 
 /** The command line. Each command's code loads only when it runs. */
@@ -14,13 +15,14 @@ export function createProgram(): Command {
     .version(version)
     .configureOutput({ outputError: (text, write) => write(plainLines(text.replace(/^error:/, 'deixis:'))) });
 
-  program
-    .command('resolve')
+  withExtractorOptions(program.command('resolve'))
     .description('say whether the last user message is ambiguous, and which objects it means')
     .argument('[file]', 'a conversation file, or - for standard input (default: the built-in example)')
     .option('--say <text>', 'add a user message to the conversation')
     .option('--out <png>', 'draw the answer on the scene')
     .option('--model <model>', 'a folder, hub name or URL (default: the shipped resolver)')
+    .option('--detector <model>', 'describes objects that have only a box (default: the shipped detector)')
+    .option('--grounder <model>', 'finds the objects of a file that lists none (default: google/owlvit-base-patch32)')
     .action(async (file, options) => (await import('./commands/resolve.js')).resolve(file, options));
 
   textCommand(program, 'embed', 'sentence-transformers/all-MiniLM-L6-v2')
@@ -56,6 +58,7 @@ export function createProgram(): Command {
     .action(async (prompt, options) => (await import('./commands/generate.js')).generate(prompt, options));
 
   addPictureCommands(program);
+  addLabelCommand(program);
   addTrainingCommands(program);
 
   addMeasuringCommands(program);

@@ -9,6 +9,7 @@ export {
 } from './conversation.js';
 export { type Folder, memoryFolder, type WritableFolder } from './folder.js';
 export * from './loop/index.js';
+export * from './references/index.js';
 export type { Answer, RawScores, ScoredObject } from './resolver/decide.js';
 export { loadResolver, type ResolverOptions, shippedModel } from './resolver/files.js';
 export type { Resolver, ScoreOptions } from './resolver/resolver.js';

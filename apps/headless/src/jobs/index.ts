@@ -9,6 +9,7 @@ export const jobs = {
   generate: () => import('./generate.js'),
   ground: () => import('./ground.js'),
   info: () => import('./info.js'),
+  label: () => import('./label.js'),
   profile: () => import('./profile.js'),
   resolve: () => import('./resolve.js'),
   train: () => import('./train.js'),
