@@ -62,6 +62,8 @@ const messageSchema = v.object(
   'must be an object with a role and content',
 );
 
+const messagesSchema = v.array(messageSchema, 'must be a list');
+
 const conversationSchema = v.object(
   {
     image: optional(v.string('must be a path')),
@@ -93,6 +95,20 @@ function checkIds({ objects, messages }: Conversation): void {
       throw new Error(`messages[${turn}].objects[${place}]: no object has the id ${JSON.stringify(id)}${hint}`);
     });
   });
+}
+
+function checkLastMessage(messages: Message[], prefix = ''): void {
+  const last = messages.findLastIndex(({ role }) => role === 'user');
+  if (last < 0) throw new Error(`${prefix}messages: there is no user message to resolve`);
+  if (!messages[last].content.trim())
+    throw new Error(`${prefix}messages[${last}].content: the message to resolve is empty`);
+}
+
+/** Checks a conversation's messages alone, for work that needs no scene. `subject` starts an error. */
+export function parseMessages(value: unknown, subject: string): Message[] {
+  const { messages } = validate(v.object({ messages: messagesSchema }, 'must be a conversation'), value, subject);
+  checkLastMessage(messages, `${subject}: `);
+  return messages;
 }
 
 /** Checks the parsed JSON of a conversation file. An error names the place of the first fault. */

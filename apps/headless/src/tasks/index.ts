@@ -3,6 +3,7 @@ import type { ScoringTask, TrainingTask } from './task.js';
 /** The tasks of `deixis train`. Each loads only when it runs. */
 export const trainingTasks: Record<string, () => Promise<TrainingTask>> = {
   resolver: async () => (await import('./resolver.js')).training,
+  drex: async () => (await import('./references.js')).training,
 };
 
 /** The tasks of `deixis eval`. */
@@ -10,4 +11,5 @@ export const scoringTasks: Record<string, () => Promise<ScoringTask<unknown, obj
   disambiguation: async () => (await import('./simmc.js')).scoring('disambiguation'),
   coreference: async () => (await import('./simmc.js')).scoring('coreference'),
   candidates: async () => (await import('./simmc.js')).scoring('candidates'),
+  references: async () => (await import('./references.js')).scoring,
 };

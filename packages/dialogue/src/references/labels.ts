@@ -43,13 +43,18 @@ export function formatLabel({ dialogue, turn, model, references, messages }: Lab
   return `${JSON.stringify({ version: VERSION, dialogue, turn, model, references, messages: said })}\n`;
 }
 
+export function jsonLines(text: string, file: string): { value: unknown; line: number; place: string }[] {
+  return text.split(/\r\n?|\n/).flatMap((json, at) => {
+    const place = `${file}, line ${at + 1}`;
+    return json.trim() ? [{ value: parseJson(json, place), line: at + 1, place }] : [];
+  });
+}
+
 /** The labels by `turnKey`. Of two lines about one turn the later counts, so a correction can be appended. */
 export function parseLabels(text: string, file: string): Map<string, Label> {
   const labels = new Map<string, Label>();
-  for (const [at, line] of text.split(/\r\n?|\n/).entries()) {
-    if (!line.trim()) continue;
-    const place = `${file}, line ${at + 1}`;
-    const { version: _, ...label } = validate(labelSchema, parseJson(line, place), place);
+  for (const { value, place } of jsonLines(text, file)) {
+    const { version: _, ...label } = validate(labelSchema, value, place);
     labels.set(turnKey(label), label);
   }
   return labels;
