@@ -1,5 +1,6 @@
 import type { Runtime, Tensor } from '@deixis/runtime';
 import type { ModelConfig } from './architectures/config.js';
+import type { DetrInputs, DetrOutputs } from './architectures/detr.js';
 import type { GPT2Inputs } from './architectures/gpt2.js';
 import type { LxmertInputs, LxmertOutputs } from './architectures/lxmert.js';
 import type { Model, ModelClass } from './architectures/model.js';
@@ -9,7 +10,14 @@ import type { ModelSource, SourceOptions } from './sources/files.js';
 import { openModel } from './sources/open.js';
 import type { WeightOptions } from './weights/checkpoint.js';
 
-export type Head = 'none' | 'sequence-classification' | 'token-classification' | 'language-model';
+export type Head =
+  | 'none'
+  | 'sequence-classification'
+  | 'token-classification'
+  | 'language-model'
+  | 'image-classification'
+  | 'object-detection'
+  | 'zero-shot-object-detection';
 
 export interface LoadOptions extends SourceOptions, WeightOptions {
   /** By default the head that the config names, or none if that one is for pretraining or another task. */
@@ -18,8 +26,8 @@ export interface LoadOptions extends SourceOptions, WeightOptions {
 
 /** Which outputs there are depends on the checkpoint; name its class, as in `loadModel<BertModel>`, for exact types. */
 export type AnyModel = Model<
-  TextInputs & GPT2Inputs & Partial<LxmertInputs>,
-  Record<'lastHiddenState' | 'poolerOutput' | 'logits' | keyof LxmertOutputs, Tensor>
+  (TextInputs & GPT2Inputs & Partial<LxmertInputs & DetrInputs>) | DetrInputs,
+  Record<'poolerOutput' | keyof LxmertOutputs | keyof DetrOutputs, Tensor>
 >;
 
 type Classes = Partial<Record<Head, ModelClass>>;
@@ -45,6 +53,11 @@ async function gpt2Classes(): Promise<Classes> {
   };
 }
 
+async function resnetClasses(): Promise<Classes> {
+  const { ResNetModel, ResNetForImageClassification } = await import('./architectures/resnet.js');
+  return { none: ResNetModel, 'image-classification': ResNetForImageClassification };
+}
+
 const ARCHITECTURES = new Map<string, () => Promise<Classes>>([
   ['bert', bertClasses],
   ['roberta', bertClasses],
@@ -52,16 +65,33 @@ const ARCHITECTURES = new Map<string, () => Promise<Classes>>([
   ['distilbert', bertClasses],
   ['gpt2', gpt2Classes],
   ['lxmert', async () => ({ none: (await import('./architectures/lxmert.js')).LxmertModel })],
+  ['resnet', resnetClasses],
+]);
+
+/** Types that come with one head only. */
+const BOX_FINDERS = new Map<string, [Head, () => Promise<ModelClass>]>([
+  ['detr', ['object-detection', async () => (await import('./architectures/detr.js')).DetrForObjectDetection]],
   [
-    'resnet',
-    async () => {
-      const { ResNetModel, ResNetForImageClassification } = await import('./architectures/resnet.js');
-      return { none: ResNetModel, 'image-classification': ResNetForImageClassification };
-    },
+    'owlvit',
+    ['zero-shot-object-detection', async () => (await import('./architectures/owlvit.js')).OwlViTForObjectDetection],
   ],
 ]);
 
-export function headOf({ architectures }: ModelConfig): Head {
+async function classesOf({ model_type: type }: ModelConfig, name: string): Promise<Classes> {
+  const [head, load] = BOX_FINDERS.get(type ?? '') ?? [];
+  if (head && load) return { [head]: await load() };
+  const classes = ARCHITECTURES.get(type ?? '');
+  if (classes) return classes();
+  const found = type ? `is of type ${JSON.stringify(type)}` : 'has no model_type in its config.json';
+  const supported = [...ARCHITECTURES.keys(), ...BOX_FINDERS.keys()];
+  throw new Error(`${name} ${found}; the supported types are ${supported.join(', ')}.`);
+}
+
+export function headOf({ model_type, architectures, architecture }: ModelConfig): Head {
+  const [only] = BOX_FINDERS.get(model_type ?? '') ?? [];
+  if (only) return only;
+  // timm's configs have an `architecture`.
+  if (architecture || /ForImageClassification$/.test(String(architectures))) return 'image-classification';
   if (String(architectures) === 'GPT2LMHeadModel') return 'language-model';
   if (/ForSequenceClassification$/.test(String(architectures))) return 'sequence-classification';
   return /ForTokenClassification$/.test(String(architectures)) ? 'token-classification' : 'none';
@@ -75,17 +105,13 @@ export async function loadModel<M extends Model = AnyModel>(
 ): Promise<M> {
   const files = await openModel(source, options);
   const config = await readConfig(files, options);
-  const classes = ARCHITECTURES.get(config.model_type ?? '');
-  if (!classes) {
-    const found = config.model_type
-      ? `is of type ${JSON.stringify(config.model_type)}`
-      : 'has no model_type in its config.json';
-    throw new Error(`${files.name} ${found}; the supported types are ${[...ARCHITECTURES.keys()].join(', ')}.`);
-  }
   const head = options.head ?? headOf(config);
-  const Class = (await classes())[head];
+  const Class = (await classesOf(config, files.name))[head];
   if (!Class) throw new Error(`There is no ${JSON.stringify(head)} head for ${config.model_type} models.`);
-  return (await fromCheckpoint(runtime, files, (weights) => new Class(weights, config), options)) as M;
+  return (await fromCheckpoint(runtime, files, (weights) => new Class(weights, config), {
+    ...options,
+    respell: Class.respell,
+  })) as M;
 }
 
 /** As `loadModel`, for a class imported by name, so that a bundle holds that one alone. */
@@ -97,5 +123,8 @@ export async function loadModelAs<M extends Model>(
 ): Promise<M> {
   const files = await openModel(source, options);
   const config = await readConfig(files, options);
-  return fromCheckpoint(runtime, files, (weights) => new Class(weights, config), options);
+  return fromCheckpoint(runtime, files, (weights) => new Class(weights, config), {
+    ...options,
+    respell: Class.respell,
+  });
 }

@@ -1,6 +1,6 @@
 import type { Box, SceneObject } from '@deixis/dialogue';
 import sharp, { type OverlayOptions, type Sharp } from 'sharp';
-import { messageOf } from '../hosts/host.js';
+import { withPicture } from '../io/pictures.js';
 import { escapeMarkup, fontFamilies } from './markup.js';
 import { nameOfObject } from './summary.js';
 
@@ -13,7 +13,6 @@ export interface Scene {
   place(box: Box): Box | undefined;
 }
 
-const limitMegapixels = 100;
 const longestSide = 4096;
 const canvas = { width: 960, height: 720, margin: 56 };
 
@@ -21,21 +20,17 @@ export function loadScene(image: string | undefined, objects: SceneObject[]): Pr
   return image === undefined ? sketch(objects) : photograph(image);
 }
 
-async function photograph(path: string): Promise<Scene> {
-  try {
-    const { width, height } = (await sharp(path, { limitInputPixels: false }).metadata()).autoOrient;
-    if (width * height > limitMegapixels * 1e6)
-      throw new Error(`it is over the limit of ${limitMegapixels} megapixels`);
+export function photograph(path: string): Promise<Scene> {
+  return withPicture(path, (picture, { autoOrient: { width, height } }) => {
     const scale = Math.min(1, longestSide / Math.max(width, height));
     const size = [width, height].map((side) => Math.max(1, Math.round(side * scale)));
-    const picture = sharp(path, { autoOrient: true, failOn: 'error' }).resize(size[0], size[1], { fit: 'fill' });
-    return await toScene(picture, ([x, y, w, h]) => [x * scale, y * scale, w * scale, h * scale]);
-  } catch (error) {
-    const reason = messageOf(error)
-      .replace(/^Input file is missing.*/, 'no such file')
-      .split('\n')[0];
-    throw new Error(`Cannot read the image ${path}: ${reason}.`);
-  }
+    return toScene(picture.resize(size[0], size[1], { fit: 'fill' }), ([x, y, w, h]) => [
+      x * scale,
+      y * scale,
+      w * scale,
+      h * scale,
+    ]);
+  });
 }
 
 /** With no image, the boxes are drawn on a plain canvas, scaled to fill it. */

@@ -125,7 +125,7 @@ function toPicture(runtime: Runtime, image: Exclude<ImageInput, ImageFile>): Pic
 
 /** Brings any image to the GPU; the caller disposes the result. What is on the GPU already stays there. */
 export function loadImage(runtime: Runtime, image: ImageInput): Promise<Picture> {
-  return withDecoded(image, (decoded) => toPicture(runtime, decoded));
+  return withDecoded(image, (decoded) => toPicture(runtime, decoded).keep());
 }
 
 /** Any image as RGBA bytes. A browser's go by way of the GPU, since a canvas would multiply colours by alpha. */

@@ -1,22 +1,45 @@
 import { createRuntime, type Runtime } from '@deixis/runtime';
+import type { Model } from '../architectures/model.js';
+import type { ImageInput } from '../images/image.js';
 import { headOf } from '../load-model.js';
 import { readConfig } from '../pretrained.js';
 import type { ModelSource, SourceOptions } from '../sources/files.js';
 import { openModel } from '../sources/open.js';
 import type { TextInput } from '../tokenizer/tokenizer.js';
 import type { WeightOptions } from '../weights/checkpoint.js';
+import type { Detection } from './detectors.js';
 import type { Entity } from './entities.js';
 import type { FeatureOptions } from './feature-extraction.js';
+import type { ImageClassificationOptions } from './image-classification.js';
+import type { ImageContext } from './image-runner.js';
+import type { LabelScore } from './label-scores.js';
+import type { DetectionOptions } from './object-detection.js';
 import type { CallOptions, Pipeline, Task, TaskContext } from './runner.js';
-import type { LabelScore } from './text-classification.js';
 import type { Generated, TextGenerationOptions } from './text-generation.js';
 import type { EntityOptions } from './token-classification.js';
+import type { Grounding } from './zero-shot-object-detection.js';
+
+type Members<Name extends keyof Pipeline<never, never>> = Pick<
+  Pipeline<never, never>,
+  'runtime' | 'model' | 'dispose' | Name
+>;
+
+/** One image gives one result, and an array gives an array in the same order. */
+interface ImagePipeline<Result, Options> extends Members<never> {
+  (image: ImageInput, options?: Options): Promise<Result>;
+  (images: readonly ImageInput[], options?: Options): Promise<Result[]>;
+}
+
+export const DEFAULT_GROUNDER = 'google/owlvit-base-patch32';
 
 export interface Pipelines {
   'feature-extraction': Pipeline<string, Float32Array, FeatureOptions>;
   'text-classification': Pipeline<TextInput, LabelScore[]>;
   'text-generation': Pipeline<string, Generated, TextGenerationOptions>;
   'token-classification': Pipeline<string, Entity[], EntityOptions>;
+  'image-classification': ImagePipeline<LabelScore[], ImageClassificationOptions>;
+  'object-detection': ImagePipeline<Detection[], DetectionOptions>;
+  'zero-shot-object-detection': Grounding & Members<'tokenizer'>;
 }
 
 export type TaskName = keyof Pipelines;
@@ -26,20 +49,52 @@ export interface PipelineOptions extends SourceOptions, WeightOptions {
   runtime?: Runtime;
 }
 
-type AnyTask = Task<unknown, unknown, CallOptions>;
+type Start<Context> = (context: Context) => Promise<{ model: Model; call: object }>;
 
-const TASKS: Record<TaskName, (context: TaskContext) => Promise<AnyTask>> = {
-  'feature-extraction': async (context) => (await import('./feature-extraction.js')).featureExtraction(context),
-  'text-classification': async (context) => (await import('./text-classification.js')).textClassification(context),
-  'text-generation': async (context) => (await import('./text-generation.js')).textGeneration(context),
-  'token-classification': async (context) => (await import('./token-classification.js')).tokenClassification(context),
-};
+/** A task on lists becomes a function of one input or of an array. */
+function overInputs<Context>(
+  start: (context: Context) => Promise<Task<unknown, unknown, CallOptions>>,
+): Start<Context> {
+  return async (context) => {
+    const { model, run } = await start(context);
+    const call = async (input: unknown, options: CallOptions = {}): Promise<unknown> =>
+      Array.isArray(input) ? run([...input], options) : (await run([input], options))[0];
+    return { model, call };
+  };
+}
+
+function withTokenizer(start: Start<TaskContext>): Start<ImageContext> {
+  return async (context) => {
+    const tokenizer = await (await import('../tokenizer/load.js')).loadTokenizer(context.files, context.options);
+    const { model, call } = await start({ ...context, tokenizer });
+    return { model, call: Object.assign(call, { tokenizer }) };
+  };
+}
+
+const onTexts = (start: Parameters<typeof overInputs<TaskContext>>[0]): Start<ImageContext> =>
+  withTokenizer(overInputs(start));
+
+/** A function, so that a bundle without `pipeline` leaves all of this out. */
+const tasks = (): Record<TaskName, Start<ImageContext>> => ({
+  'feature-extraction': onTexts(async (c) => (await import('./feature-extraction.js')).featureExtraction(c)),
+  'text-classification': onTexts(async (c) => (await import('./text-classification.js')).textClassification(c)),
+  'text-generation': onTexts(async (c) => (await import('./text-generation.js')).textGeneration(c)),
+  'token-classification': onTexts(async (c) => (await import('./token-classification.js')).tokenClassification(c)),
+  'image-classification': overInputs(async (c) => (await import('./image-classification.js')).imageClassification(c)),
+  'object-detection': overInputs(async (c) => (await import('./object-detection.js')).objectDetection(c)),
+  'zero-shot-object-detection': withTokenizer(async (c) =>
+    (await import('./zero-shot-object-detection.js')).zeroShotObjectDetection(c),
+  ),
+});
 
 const TASK_OF_HEAD = {
   none: 'feature-extraction',
   'sequence-classification': 'text-classification',
   'token-classification': 'token-classification',
   'language-model': 'text-generation',
+  'image-classification': 'image-classification',
+  'object-detection': 'object-detection',
+  'zero-shot-object-detection': 'zero-shot-object-detection',
 } as const;
 
 /** The task that a checkpoint's head is for. */
@@ -47,41 +102,39 @@ export async function defaultTask(source: ModelSource, options: SourceOptions = 
   return TASK_OF_HEAD[headOf(await readConfig(await openModel(source, options), options))];
 }
 
-/** Loads a model with its tokenizer, and returns a function from texts to results. */
+/** Loads a model with its tokenizer or preprocessing, and returns a function from texts or images to results. */
 export async function pipeline<Name extends TaskName>(
   name: Name,
   source: ModelSource,
   options: PipelineOptions = {},
 ): Promise<Pipelines[Name]> {
-  if (!Object.hasOwn(TASKS, name))
-    throw new Error(`The task ${JSON.stringify(name)} is not one of ${Object.keys(TASKS).join(', ')}.`);
+  const starts = tasks();
+  if (!Object.hasOwn(starts, name))
+    throw new Error(`The task ${JSON.stringify(name)} is not one of ${Object.keys(starts).join(', ')}.`);
   const files = await openModel(source, options);
   const config = await readConfig(files, options);
   const fits = TASK_OF_HEAD[headOf(config)];
-  // The two classifiers share tensor names, so the wrong one would load and talk nonsense.
-  if (name !== 'feature-extraction' && config.architectures && fits !== name) {
-    throw new Error(
-      `${files.name} is a ${config.architectures}, which has no head for ${name}. It serves for ${fits}.`,
-    );
+  const needsItsHead = /image|object/.test(fits) || (config.architectures && name !== 'feature-extraction');
+  // The two text classifiers share tensor names, so the wrong one would load and talk nonsense.
+  if (fits !== name && needsItsHead) {
+    const kind = config.architectures ?? config.model_type;
+    throw new Error(`${files.name} is a ${kind}, which has no head for ${name}. It serves for ${fits}.`);
   }
-  const tokenizer = await (await import('../tokenizer/load.js')).loadTokenizer(files, options);
   const runtime = options.runtime ?? (await createRuntime());
   const release = (): void => (options.runtime ? undefined : runtime.destroy());
   const life = new AbortController();
-  const { model, run } = await TASKS[name]({ runtime, files, config, tokenizer, options, disposed: life.signal }).catch(
+  const { model, call } = await starts[name]({ runtime, files, config, options, disposed: life.signal }).catch(
     (error) => {
       release();
       throw error;
     },
   );
 
-  const call = async (input: unknown, callOptions: CallOptions = {}): Promise<unknown> =>
-    Array.isArray(input) ? run([...input], callOptions) : (await run([input], callOptions))[0];
   const dispose = (): void => {
     if (life.signal.aborted) return;
     life.abort(new Error('This pipeline has been disposed.'));
     model.dispose();
     release();
   };
-  return Object.assign(call, { runtime, model, tokenizer, dispose }) as Pipelines[Name];
+  return Object.assign(call, { runtime, model, dispose }) as Pipelines[Name];
 }

@@ -8,6 +8,7 @@ import {
   type SourceOptions,
 } from '../sources/files.js';
 import { openModel } from '../sources/open.js';
+import { clipDefinition } from './clip.js';
 import {
   type AddedToken,
   byteLevelDefinition,
@@ -98,7 +99,8 @@ async function readDefinition(
   if (wordPieces !== undefined) return () => wordPieceDefinition(linesOf(wordPieces), settings);
   const vocab = await readJson<Record<string, number>>(files, 'vocab.json', options);
   const merges = vocab && (await readText(files, 'merges.txt', options));
-  if (vocab && merges !== undefined) return () => byteLevelDefinition(vocab, linesOf(merges), settings);
+  const define = /^CLIP/.test(config.tokenizer_class ?? '') ? clipDefinition : byteLevelDefinition;
+  if (vocab && merges !== undefined) return () => define(vocab, linesOf(merges), settings);
   throw new Error(`${files.name} has no tokenizer: it needs tokenizer.json, vocab.txt, or vocab.json and merges.txt.`);
 }
 

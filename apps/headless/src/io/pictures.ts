@@ -1,0 +1,45 @@
+import { readFile, stat } from 'node:fs/promises';
+import sharp, { type Metadata, type Sharp } from 'sharp';
+import { messageOf } from '../hosts/host.js';
+
+const limitMegapixels = 100;
+/** As base64, a file must fit in one string. */
+const limitMegabytes = 300;
+
+/** Runs `use` on a picture that the user named, turned as a viewer shows it. */
+export async function withPicture<Result>(
+  path: string,
+  use: (picture: Sharp, metadata: Metadata) => Promise<Result>,
+): Promise<Result> {
+  try {
+    const stats = await stat(path).catch(() => undefined);
+    if (!stats?.isFile()) throw new Error(stats ? 'it is not a file' : 'no such file');
+    if (stats.size === 0) throw new Error('it is empty');
+    if (stats.size > limitMegabytes * 2 ** 20) throw new Error(`it is over the limit of ${limitMegabytes} MB`);
+    const metadata = await sharp(path, { limitInputPixels: false }).metadata();
+    if (metadata.width * metadata.height > limitMegapixels * 1e6)
+      throw new Error(`it is over the limit of ${limitMegapixels} megapixels`);
+    return await use(sharp(path, { autoOrient: true, failOn: 'error' }), metadata);
+  } catch (error) {
+    const reason = messageOf(error)
+      .replace(/^Input file contains unsupported.*/, 'it is not a PNG, JPEG, WebP, AVIF, GIF, TIFF or SVG file')
+      .replace(
+        /[\s\S]*(?:heif|compression format)[\s\S]*/i,
+        'HEIC and damaged AVIF files cannot be decoded; save it as JPEG',
+      )
+      .split('\n')[0];
+    throw new Error(`Cannot read the image ${path}: ${reason}.`);
+  }
+}
+
+/** A picture for a job's input: a data URL that both hosts decode to the same pixels. */
+export function readPicture(path: string): Promise<string> {
+  return withPicture(path, async (picture, { format, space, orientation = 1 }) => {
+    const isPlain = format === 'jpeg' ? space !== 'cmyk' : ['png', 'webp'].includes(format) && orientation === 1;
+    // Browsers fill in what a damaged file lacks, so it is decoded here in any case.
+    if (isPlain) await picture.resize(1, 1, { fit: 'fill' }).raw().toBuffer();
+    const drawn = format === 'svg' ? picture.flatten({ background: '#fff' }) : picture;
+    const bytes = await (isPlain ? readFile(path) : drawn.png({ compressionLevel: 1 }).toBuffer());
+    return `data:image/${isPlain ? format : 'png'};base64,${bytes.toString('base64')}`;
+  });
+}
