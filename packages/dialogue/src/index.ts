@@ -1,3 +1,4 @@
+export * from './classifier/index.js';
 export {
   type Box,
   type Conversation,
@@ -7,6 +8,7 @@ export {
   parseConversation,
   type SceneObject,
 } from './conversation.js';
+export * from './first-paper/index.js';
 export { type Folder, memoryFolder, type WritableFolder } from './folder.js';
 export * from './loop/index.js';
 export * from './references/index.js';
