@@ -75,6 +75,10 @@ const BOX_FINDERS = new Map<string, [Head, () => Promise<ModelClass>]>([
     'owlvit',
     ['zero-shot-object-detection', async () => (await import('./architectures/owlvit.js')).OwlViTForObjectDetection],
   ],
+  ['faster-rcnn', ['object-detection', async () => (await import('./rcnn/faster-rcnn.js')).FasterRCNN]],
+  ['crop-rcnn', ['object-detection', async () => (await import('./rcnn/crop-rcnn.js')).CropRCNN]],
+  ['mdetr', ['zero-shot-object-detection', async () => (await import('./grounders/mdetr.js')).Mdetr]],
+  ['uninext', ['zero-shot-object-detection', async () => (await import('./grounders/uninext.js')).Uninext]],
 ]);
 
 async function classesOf({ model_type: type }: ModelConfig, name: string): Promise<Classes> {

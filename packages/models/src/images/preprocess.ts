@@ -7,7 +7,7 @@ export interface EdgeResize {
   shortestEdge: number;
   longestEdge?: number;
   /** Each library rounds in its own way, and a pixel's difference moves every sample. By default torchvision's. */
-  rule?: 'torchvision' | 'detr' | 'detectron2';
+  rule?: 'torchvision' | 'detr' | 'mdetr' | 'detectron2';
 }
 
 export interface Preprocessing {
@@ -50,6 +50,10 @@ const RULES: Record<Required<EdgeResize>['rule'], Rule> = {
     const exact = (long / short) * edge > most ? (most * short) / long : edge;
     const rounded = roundHalfEven(exact);
     return [rounded, rounded === short ? long : Math.floor((exact * long) / short)];
+  },
+  mdetr(short, long, edge, most) {
+    const [rounded] = RULES.detr(short, long, edge, most);
+    return [rounded, Math.floor((rounded * long) / short)];
   },
   detectron2(short, long, edge, most) {
     const scaled = (edge / short) * long;

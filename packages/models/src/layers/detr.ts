@@ -19,13 +19,24 @@ export interface DetrLayerConfig {
 
 const NORM_EPS = 1e-5;
 
-function packedAttention(weights: Weights, size: number): Pick<ProjectedAttention, 'forward'> {
+/** The projections of the queries, the keys and the values, from one `in_proj_weight`. Call the result in a scope. */
+export function packedProjections(
+  weights: Weights,
+  size: number,
+): (query: Tensor, key: Tensor, value: Tensor) => Tensor[] {
   const stacked = weights.get('in_proj_weight', [3 * size, size]);
   const stackedBias = weights.get('in_proj_bias', [3 * size], 'zeros');
+  return (...inputs) => {
+    const [weight, bias] = [unstackWeight(stacked, 3), unstackWeight(stackedBias, 3)];
+    return inputs.map((x, part) => linear(x, weight[part], { bias: bias[part] }));
+  };
+}
+
+function packedAttention(weights: Weights, size: number): Pick<ProjectedAttention, 'forward'> {
+  const project = packedProjections(weights, size);
   return {
     forward(query, key, value, options) {
-      const [weight, bias] = [unstackWeight(stacked, 3), unstackWeight(stackedBias, 3)];
-      const [q, k, v] = [query, key, value].map((x, part) => linear(x, weight[part], { bias: bias[part] }));
+      const [q, k, v] = project(query, key, value);
       return attention(q, k, v, options);
     },
   };

@@ -1,4 +1,4 @@
-import { cast, cat, replay, reshape, type Tensor } from '@deixis/runtime';
+import { replay } from '@deixis/runtime';
 import type { Model } from '../architectures/model.js';
 import { type ImageInput, loadImage } from '../images/image.js';
 import { type PreparedImage, type Preprocessing, preprocess } from '../images/preprocess.js';
@@ -19,11 +19,6 @@ export function checkShare(name: string, value: number | undefined): void {
 export function checkTopK(topK: number | undefined): void {
   if (topK !== undefined && !(topK > 0 && (Number.isInteger(topK) || topK === Number.POSITIVE_INFINITY)))
     throw new Error(`topK must be a positive whole number, not ${topK}.`);
-}
-
-/** The tensors end to end, as floats, so that one readback brings them all. */
-export function joined(tensors: Tensor[]): Tensor {
-  return cat(tensors.map((x) => reshape(x.dtype === 'i32' ? cast(x, 'f32') : x, [x.size])));
 }
 
 /** Takes images to a model's input. It keeps no state between calls, so they may overlap. */

@@ -7,7 +7,8 @@ import { messageOf } from '../sources/files.js';
 import { padBatch, type TextBatch } from '../tokenizer/batch.js';
 import type { Encoding } from '../tokenizer/tokenizer.js';
 import type { Detection, Grounder } from './detectors.js';
-import { checkShare, checkTopK, type ImageCallOptions, ImageRunner, joined } from './image-runner.js';
+import { checkShare, checkTopK, type ImageCallOptions, ImageRunner } from './image-runner.js';
+import { readTogether } from './read-detections.js';
 import type { TaskContext } from './runner.js';
 
 export interface QueryOptions extends ImageCallOptions {
@@ -86,10 +87,7 @@ export async function zeroShotObjectDetection(context: TaskContext): Promise<{ m
   const runner = await ImageRunner.load<Grounder>(context, 'zero-shot-object-detection');
   const { model } = runner;
   const encodeImage = runner.replayed((image: PreparedImage) => model.encodeImage(image));
-  const ground = runner.replayed((features: unknown, text: TextBatch) => {
-    const { boxes, scores } = model.ground(features, text);
-    return { rows: scores.shape[1], values: joined([scores, boxes]) };
-  });
+  const ground = runner.replayed((features: unknown, text: TextBatch) => model.ground(features, text));
 
   function tokenize(queries: readonly string[], { truncation }: QueryOptions): Encoding[] {
     return queries.map((query, index) => {
@@ -113,10 +111,10 @@ export async function zeroShotObjectDetection(context: TaskContext): Promise<{ m
     const longest = Math.max(...batch.map(({ ids }) => ids.length));
     const length = model.independentQueries ? Math.min(lengthBucket(longest), model.maxTokens) : longest;
     const { rows, reading } = runtime.scope(() => {
-      const { rows, values } = ground(image.features, padBatch(runtime, batch, tokenizer.padId, length));
-      return { rows, reading: values.read() };
+      const { boxes, scores } = ground(image.features, padBatch(runtime, batch, tokenizer.padId, length));
+      return { rows: scores.shape[1], reading: readTogether([scores, boxes]) };
     });
-    const read = (await reading) as Float32Array;
+    const read = await reading;
     const centred = read.subarray(batch.length * rows);
     const sets = Array.from({ length: centred.length / (4 * rows) }, (_, set) =>
       Array.from({ length: rows }, (_, row) => {
