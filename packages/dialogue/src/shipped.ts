@@ -1,5 +1,5 @@
 import { fileOf, type ModelFiles, memoryFiles, openModel } from '@deixis/models';
-import { resolverFiles, type ShippedFiles } from '#dialogue/shipped';
+import { detectorFiles, resolverFiles, type ShippedFiles } from '#dialogue/shipped';
 
 function shipped(name: string, files: ShippedFiles): ModelFiles {
   return {
@@ -19,3 +19,6 @@ function shipped(name: string, files: ShippedFiles): ModelFiles {
 
 /** The resolver that comes with Deixis. Its weights are under CC BY-NC-SA 4.0. */
 export const shippedModel: ModelFiles = /* @__PURE__ */ shipped('the shipped resolver', resolverFiles);
+
+/** The detector that comes with Deixis, under the same licence. */
+export const shippedDetector: ModelFiles = /* @__PURE__ */ shipped('the shipped detector', detectorFiles);

@@ -7,3 +7,8 @@ export const resolverFiles: ShippedFiles = {
   'vocab.txt': () => new URL('../../weights/vocab.txt', import.meta.url),
   'model.safetensors': () => new URL('../../weights/model.safetensors', import.meta.url),
 };
+
+export const detectorFiles: ShippedFiles = {
+  'config.json': () => new URL('../../detector-weights/config.json', import.meta.url),
+  'model.safetensors': () => new URL('../../detector-weights/model.safetensors', import.meta.url),
+};

@@ -7,3 +7,8 @@ export const resolverFiles: ShippedFiles = {
   'vocab.txt': () => import('../../weights/vocab.txt', { with: { type: 'bytes' } }),
   'model.safetensors': () => import('../../weights/model.safetensors', { with: { type: 'bytes' } }),
 };
+
+export const detectorFiles: ShippedFiles = {
+  'config.json': () => import('../../detector-weights/config.json', { with: { type: 'bytes' } }),
+  'model.safetensors': () => import('../../detector-weights/model.safetensors', { with: { type: 'bytes' } }),
+};
