@@ -17,6 +17,7 @@ export {
 export { GPT2ForSequenceClassification } from './architectures/gpt2-classifier.js';
 export { AnswerHead, type LxmertInputs, LxmertModel, type LxmertOutputs } from './architectures/lxmert.js';
 export { Model } from './architectures/model.js';
+export { OwlViTForObjectDetection, type OwlViTInputs, type OwlViTOutputs } from './architectures/owlvit.js';
 export { type PerObjectInputs, PerObjectLxmert } from './architectures/per-object-lxmert.js';
 export {
   ResNet,
@@ -67,6 +68,7 @@ export {
   pipeline,
   type TaskName,
 } from './pipelines/pipeline.js';
+export { readDetections } from './pipelines/read-detections.js';
 export { type CallOptions, type Pipeline, planBatches } from './pipelines/runner.js';
 export type { Generated, TextGenerationOptions } from './pipelines/text-generation.js';
 export type { EntityOptions } from './pipelines/token-classification.js';
