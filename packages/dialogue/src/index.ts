@@ -10,6 +10,7 @@ export {
 } from './conversation.js';
 export * from './first-paper/index.js';
 export { type Folder, memoryFolder, type WritableFolder } from './folder.js';
+export * from './greg/index.js';
 export * from './loop/index.js';
 export * from './references/index.js';
 export type { Answer, RawScores, ScoredObject } from './resolver/decide.js';
