@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Label, labelFile, parseTurns, type Split, simmcTurns, type Turn } from '@deixis/dialogue';
+import { type Label, labelFile, parseTurns, type Split, type Turn, turnsToLabel } from '@deixis/dialogue';
 import { grantedFiles } from '../hosts/granted-files.js';
 import { asFolder } from '../hosts/host.js';
 import { runJob } from '../hosts/run.js';
@@ -25,7 +25,7 @@ interface LabelOptions extends CommonOptions, ExtractorOptions {
 async function readTurns({ data, split, allTurns }: LabelOptions): Promise<Turn[]> {
   if (!statSync(data, { throwIfNoEntry: false })?.isDirectory())
     return parseTurns(await readText(data, LIMIT_MEGABYTES), nameOf(data));
-  return simmcTurns(asFolder(data, grantedFiles({ location: data })), split, { all: allTurns });
+  return turnsToLabel(asFolder(data, grantedFiles({ location: data })), split, { all: allTurns });
 }
 
 async function askTeacher(turns: Turn[], teacher: Teacher, file: LabelFile, concurrency: number): Promise<void> {

@@ -6,4 +6,4 @@ export { formatLabel, type Label, labelFile, parseLabels, readLabels, type Turn,
 export { findReferences } from './phrase-finder.js';
 export { type Reference, referencePhrase, referencesText } from './reference.js';
 export { parseTeacherReply, teacherPrompt, teacherReplySchema } from './teacher.js';
-export { parseTurns, simmcTurns, spoken } from './turns.js';
+export { parseTurns, spoken, turnsToLabel } from './turns.js';

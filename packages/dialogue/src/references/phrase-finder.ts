@@ -15,8 +15,12 @@ const UNSEEN =
   way time moment today day cart order total average overall cost money budget side end row corner part couple few several lot
   picture photo image scene room area store shop hello hi hey oh sure great good nice decent fine cheap expensive affordable
   pricey new same different perfect awesome cute best better match think find make say sell carry offer suggest recommend check
-  prefer love hope wonder try feel mind fit work happen seem use hang sit stand lie hold wear keep belong call others own able`);
-const LOOKS = stems('plain stripe spot check floral camouflage wood big small long short tall round square bright');
+  prefer love hope wonder try feel mind fit work happen seem use hang sit stand lie hold wear keep belong call others own able
+  browse meet appeal care particular real full quick cheaper set taken worry sale`);
+const LOOKS = stems(
+  'plain stripe spot check floral camouflage wood big small knit leather denim long short tall round square bright',
+);
+const PARTICIPLE = /\w{2}[^e]ed$|^(hang|look|sitt|stand|ly|hold|wear|go|gett|say|think|match|show|hid)ing$/;
 const MESSAGES_READ = 8;
 const WORDS_READ = 512;
 /** After these comes a place, such as a shelf, which is no item itself. */
@@ -37,9 +41,7 @@ function isNoun(word: Word): boolean {
   if (stem === 'top') return word.plural;
   if (closed.some((set) => set.has(text)) || english.genericNouns.has(stem) || UNSEEN.has(stem) || isLook(word))
     return false;
-  return text.length > 2
-    ? !/\d|\w{2}[^e]ed$|\w{3}ly$|^(hang|look|sitt|stand|ly|hold|wear|go|gett|say|think|match|show)ing$/.test(text)
-    : text === 'tv';
+  return (text.length > 2 || text === 'tv') && !PARTICIPLE.test(text) && !/\d|\w{4}ly$|ous$|^(there|here)s$/.test(text);
 }
 
 /** With no scene to say which words name things, any may that is not known to be something else. */
@@ -55,12 +57,13 @@ function toReference({ core, start, end }: Phrase, words: Word[]): Reference {
   const after = Math.max(start + 1, ...core.map((word) => words.indexOf(word) + 1));
   const looks = words
     .slice(start, after)
-    .filter((word) => isLook(word) || (core.includes(word) && /ed$/.test(word.text)));
+    .filter((word) => isLook(word) || (core.includes(word) && PARTICIPLE.test(word.text)));
   const tail = words.slice(after, end);
   const placed = tail.findIndex(({ text }) => english.attachingWords.has(text) || text === 'to');
   const position =
     placed < 0 ? core.filter(({ text }) => english.directions.has(text) && text !== 'top') : tail.slice(placed);
-  const nouns = core.filter(isNoun).slice(-2);
+  const upToPlural = core.slice(0, core.findIndex((word) => word.plural && isNoun(word)) + 1 || undefined);
+  const nouns = upToPlural.filter(isNoun).slice(core.length < after - start ? -2 : -1);
   const isTop = core.at(-1)?.text === 'top' && nouns.length === 0;
   return { type: isTop ? 'top' : joined(nouns), attributes: joined(looks), position: joined(position) };
 }
@@ -72,9 +75,11 @@ function read(content: string): { items: Reference[]; landmarks: Reference[] } {
   const phrases: Phrase[] = [];
   for (const phrase of findPhrases(words, anyScene)) {
     const last = phrases.at(-1);
-    // A lone word with no determiner is more often a verb.
-    const isNamed = phrase.determiner || phrase.core.some((word) => word.plural || isLook(word));
-    if (last && PLACING.has(before(phrase)) && phrase.start - last.end < 3) last.end = phrase.end;
+    // A lone word with no determiner is more often a verb, or the "people" who review things.
+    const isNamed =
+      phrase.determiner || phrase.core.some((word) => (word.plural && word.stem !== 'person') || isLook(word));
+    const continuesPlace = before(phrase) === 'of' && last && last.end - last.start > last.core.length + 1;
+    if (last && (PLACING.has(before(phrase)) || continuesPlace) && phrase.start - last.end < 3) last.end = phrase.end;
     else if (isNamed) phrases.push(phrase);
   }
   const landmarks = phrases.flatMap(({ landmark }) =>
@@ -86,15 +91,17 @@ function read(content: string): { items: Reference[]; landmarks: Reference[] } {
   };
 }
 
-/** Newest message first. "The black one" takes the type that was named last. */
+/** Newest message first. "The black one" takes the type of the last message that began with one. */
 function readAll(messages: Message[]): ReturnType<typeof read>[] {
   const all = spoken(messages)
     .slice(-MESSAGES_READ)
     .map(({ content }) => read(content));
   let type = '';
   for (const { items, landmarks } of all) {
-    for (const item of items) type = item.type ||= type;
-    for (const landmark of landmarks) landmark.type ||= type;
+    // A message's first noun is its subject more often than a later one is.
+    const [first] = items;
+    type = first?.type || type;
+    for (const each of [...items, ...landmarks]) each.type ||= type;
   }
   return all.reverse();
 }

@@ -12,7 +12,7 @@ export function spoken(messages: Message[]): Message[] {
 }
 
 /** SIMMC 2.1's ambiguous turns, which are the ones that the second paper labels, or all its turns. */
-export async function simmcTurns(data: Folder, split: Split, { all = false } = {}): Promise<Turn[]> {
+export async function turnsToLabel(data: Folder, split: Split, { all = false } = {}): Promise<Turn[]> {
   return (await readDialogues(data, '2.1', split)).flatMap(({ id, exchanges }) => {
     const messages = exchanges.flatMap(({ user, reply = '' }): Message[] => [
       { role: 'user', content: user },
