@@ -1,5 +1,5 @@
 import type { Grants } from '../hosts/host.js';
-import { nameOf, readText, requireFolder } from '../io/files.js';
+import { makeFolder, nameOf, readText, requireFolder } from '../io/files.js';
 import { shippedResolverFolder } from '../package-files.js';
 import type { Inputs, Supplied } from '../tasks/task.js';
 
@@ -7,6 +7,15 @@ export type Assignment = [key: string, value: string];
 
 const TEXT_LIMIT_MEGABYTES = 256;
 const shippedFolders: Record<string, () => string> = { resolver: shippedResolverFolder };
+
+/** The portable archive ships no models, which matters only to a task that then needs one. */
+function shippedFolder(name: string): string | undefined {
+  try {
+    return shippedFolders[name]();
+  } catch {
+    return undefined;
+  }
+}
 
 /** Finds what a task reads. `named` holds the user's locations, by key. */
 export async function supply(
@@ -21,9 +30,10 @@ export async function supply(
   const grants: Grants = {};
   const texts: Supplied['texts'] = {};
   for (const [key, { kind, location: fallback, shipped }] of Object.entries(inputs)) {
-    const location = named[key] ?? fallback ?? (shipped && shippedFolders[shipped]());
+    const location = named[key] ?? fallback ?? (shipped && shippedFolder(shipped));
     if (location === undefined) continue;
     if (kind === 'text') texts[key] = { name: nameOf(location), text: await readText(location, TEXT_LIMIT_MEGABYTES) };
+    else if (kind === 'cache') grants[key] = { location: makeFolder(location), writable: true };
     else grants[key] = { location: kind === 'folder' ? requireFolder(location) : location };
   }
   return { grants, supplied: { folders: Object.keys(grants), texts } };

@@ -3,7 +3,12 @@ import type { ScoringTask, TrainingTask } from './task.js';
 /** The tasks of `deixis train`. Each loads only when it runs. */
 export const trainingTasks: Record<string, () => Promise<TrainingTask>> = {
   resolver: async () => (await import('./resolver.js')).training,
+  classifier: async () => (await import('./classifier.js')).training,
+  disambiguation: async () => (await import('./first-paper.js')).disambiguation,
+  coreference: async () => (await import('./first-paper.js')).coreference,
+  generative: async () => (await import('./first-paper.js')).generative,
   drex: async () => (await import('./references.js')).training,
+  grounding: async () => (await import('./grounding.js')).training,
 };
 
 /** The tasks of `deixis eval`. */
@@ -12,4 +17,5 @@ export const scoringTasks: Record<string, () => Promise<ScoringTask<unknown, obj
   coreference: async () => (await import('./simmc.js')).scoring('coreference'),
   candidates: async () => (await import('./simmc.js')).scoring('candidates'),
   references: async () => (await import('./references.js')).scoring,
+  grounding: async () => (await import('./grounding.js')).scoring,
 };

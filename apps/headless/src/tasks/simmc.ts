@@ -1,43 +1,87 @@
 import {
+  type BaselineName,
+  baseline,
+  coreferenceRecipes,
   type DescriptionSource,
+  disambiguationRecipes,
   type EvaluationTask,
   evaluate,
-  loadResolver,
+  type ForbiddenInput,
+  loadSystem,
+  type Metric,
   type Scores,
   type Split,
+  type System,
 } from '@deixis/dialogue';
 import { columns, percent } from '../io/format.js';
-import type { ScoringTask } from './task.js';
+import { looking, lookingInputs } from './first-paper.js';
+import type { ScoringContext, ScoringTask } from './task.js';
+
+interface Settings {
+  baseline: BaselineName | null;
+  allow: ForbiddenInput[];
+  /** For a checkpoint of the paper's authors, the recipe that it was trained by. */
+  recipe: string | null;
+}
+
+function headline(metric: Metric): string {
+  const error = metric.standardError === null ? '' : ` ± ${(metric.standardError * 100).toFixed(2)}`;
+  return percent('accuracy' in metric ? metric.accuracy : metric.f1, 2) + error;
+}
 
 function format(scores: Scores): string {
-  const error = scores.standardError === null ? '' : ` ± ${(scores.standardError * 100).toFixed(2)}`;
-  const withError = (score: number): string => percent(score, 2) + error;
+  const turns = ({ turns }: Metric): string => `${turns.toLocaleString('en')} turns`;
   const rows =
     'accuracy' in scores
-      ? [['Accuracy', withError(scores.accuracy)]]
+      ? [['Accuracy', headline(scores)]]
       : [
           ['Precision', percent(scores.precision, 2)],
           ['Recall', percent(scores.recall, 2)],
-          ['F1', withError(scores.f1)],
+          ['F1', headline(scores)],
         ];
+  for (const [group, metric] of Object.entries(scores.breakdown))
+    rows.push([
+      `  ${group.replace('afterClarification', 'after a clarification')}`,
+      `${headline(metric)}, ${turns(metric)}`,
+    ]);
   if (scores.omitted) rows.push(['Not scored', `${scores.omitted} turns that the predictions leave out`]);
   if (scores.descriptions) rows.push(['Descriptions', scores.descriptions]);
-  return [`${scores.task} on ${scores.split}, ${scores.turns.toLocaleString('en')} turns`, ...columns(rows)].join('\n');
+  if (scores.unseenScenes) rows.push(['Not described', `${scores.unseenScenes} scenes that have no picture`]);
+  rows.push(['Forbidden inputs', scores.forbiddenInputs ? scores.forbiddenInputs.join(', ') || 'none' : 'not known']);
+  return [`${scores.task} on ${scores.split}, ${turns(scores)}`, ...columns(rows)].join('\n');
 }
 
-export function scoring(task: EvaluationTask): ScoringTask<Scores> {
+async function openSystem(task: EvaluationTask, context: ScoringContext<Settings>): Promise<System> {
+  const { settings } = context;
+  if (settings.baseline) return baseline(settings.baseline);
+  const recipes = Object.entries(task === 'disambiguation' ? disambiguationRecipes : coreferenceRecipes);
+  const recipe = recipes.find(([name]) => name === settings.recipe)?.[1];
+  if (settings.recipe && !recipe) throw new Error(`There is no ${task} recipe "${settings.recipe}".`);
+  const [model, encoder] = [context.folder('model'), context.folder('encoder')];
+  if (!model) throw new Error('This copy of Deixis has no resolver of its own. Name one with --model.');
+  return loadSystem({ runtime: await context.runtime(), model, recipe, encoder });
+}
+
+export function scoring(task: EvaluationTask): ScoringTask<Scores, Settings> {
   return {
     splits: ['devtest', 'dev', 'train'],
-    inputs: { model: { kind: 'model', shipped: 'resolver' }, predictions: { kind: 'text' } },
+    inputs: {
+      model: { kind: 'model', shipped: 'resolver' },
+      predictions: { kind: 'text' },
+      encoder: { kind: 'model', location: coreferenceRecipes.paper.encoder },
+      ...lookingInputs,
+    },
+    settings: { baseline: null, allow: [], recipe: null },
     evaluate: async (context) => {
-      const { data, limit } = context;
-      const options = { task, data, limit, split: context.split as Split };
+      const options = { task, data: context.data, limit: context.limit, split: context.split as Split };
       const file = context.text('predictions');
       if (file) return evaluate({ ...options, predictions: { ...file, bytes: new TextEncoder().encode(file.text) } });
       return evaluate({
         ...options,
+        ...looking(context, context.runtime),
         descriptions: context.descriptions as DescriptionSource,
-        resolver: await loadResolver({ runtime: await context.runtime(), model: context.folder('model') }),
+        allow: context.settings.allow,
+        system: await openSystem(task, context),
         onProgress: (progress) => context.progress({ label: 'Resolving', ...progress }),
       });
     },

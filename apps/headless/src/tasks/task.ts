@@ -4,8 +4,8 @@ import type { Host, HostFolder } from '../hosts/host.js';
 
 /** Something that a task reads, which the user names with `--with KEY=LOCATION` or an option of its own. */
 export interface Input {
-  /** A `model` is a folder, hub name or URL. A `text` is one UTF-8 file. */
-  kind: 'model' | 'folder' | 'text';
+  /** A `model` is a folder, hub name or URL. A `text` is one UTF-8 file. A `cache` is a folder to write to. */
+  kind: 'model' | 'folder' | 'text' | 'cache';
   /** The default. With none, the task gets the input only if the user names it. */
   location?: string | null;
   /** Or the default is one of the models that come with Deixis. */
@@ -87,4 +87,9 @@ export function taskContext(host: Pick<Host, 'folder' | 'progress' | 'note'>, su
     progress: host.progress,
     note: host.note,
   };
+}
+
+/** The input of a recipe that names a model to start from. */
+export function encoderInput({ encoder }: { encoder: string | null }): Inputs {
+  return { encoder: { kind: 'model', location: encoder } };
 }

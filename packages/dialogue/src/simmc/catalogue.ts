@@ -20,12 +20,17 @@ function describe({ type, color, pattern, assetType, materials }: v.InferOutput<
   return [...name, ...details].filter(Boolean).join(' ').toLowerCase();
 }
 
-/** Each prefab's description, from its gold attributes. */
-export async function readCatalogue(data: Folder): Promise<Map<string, string>> {
+/** Each prefab's gold attributes, in the files' order: fashion, then furniture. */
+export async function readPrefabs(data: Folder): Promise<Map<string, v.InferOutput<typeof prefab>>> {
   const files = await Promise.all(
     ['fashion', 'furniture'].map((domain) =>
       readJson(data, `${domain}_prefab_metadata_all.json`, v.record(v.string(), prefab)),
     ),
   );
-  return new Map(files.flatMap((file) => Object.entries(file).map(([path, entry]) => [path, describe(entry)])));
+  return new Map(files.flatMap((file) => Object.entries(file)));
+}
+
+/** Each prefab's description, from its gold attributes. */
+export async function readCatalogue(data: Folder): Promise<Map<string, string>> {
+  return new Map([...(await readPrefabs(data))].map(([path, entry]) => [path, describe(entry)]));
 }

@@ -65,7 +65,7 @@ function fromDataset(value: unknown, name: string, dialogues: Dialogue[]): Predi
 }
 
 /** One generated line per turn: `… => Belief State : ACT [ slots ] (requests) < objects > | candidates | <EOB> …`. */
-function fromLine(line: string): Prediction {
+export function fromLine(line: string): Prediction {
   const parts = line.split('=> Belief State :');
   const beliefs = parts[parts.length - 1].split('<EOB>');
   // As in the official scorer, a malformed line predicts nothing.

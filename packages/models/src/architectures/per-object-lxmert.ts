@@ -62,7 +62,11 @@ class OneTokenLayer {
   private readonly attention: OneKeyAttention;
   private readonly feedForward: FeedForward;
 
-  constructor(weights: Weights, config: LayerConfig, [attention, ...feedForward] = ['attention', 'intermediate', 'output']) {
+  constructor(
+    weights: Weights,
+    config: LayerConfig,
+    [attention, ...feedForward] = ['attention', 'intermediate', 'output'],
+  ) {
     this.attention = new OneKeyAttention(weights.at(attention), config);
     this.feedForward = new FeedForward(weights, config, feedForward as [string, string]);
   }
@@ -99,7 +103,10 @@ class OneRegionCrossLayer {
       const read = this.reading.forward(vision, { ...options, context: language });
       const queries = this.isLast ? narrow(seen, 1, 0, 1) : seen;
       const attended = this.languageAttention.forward(queries, { ...options, context: seen });
-      return { language: this.languageFeedForward.forward(attended, options), vision: this.vision.forward(read, options) };
+      return {
+        language: this.languageFeedForward.forward(attended, options),
+        vision: this.vision.forward(read, options),
+      };
     });
   }
 }

@@ -1,0 +1,11 @@
+export { type BaselineName, baseline, baselineNames } from '../simmc/baselines.js';
+export type { Metric } from '../simmc/evaluate.js';
+export type { Looking } from '../simmc/pictures.js';
+export type { ForbiddenInput, System } from '../simmc/system.js';
+export { trainCoreference } from './coreference.js';
+export { type CoreferenceRecipe, coreferenceRecipes } from './coreference-recipes.js';
+export { trainDisambiguation } from './disambiguation.js';
+export { type DisambiguationRecipe, disambiguationRecipes } from './disambiguation-recipes.js';
+export { trainGenerative } from './generative.js';
+export { type GenerativeRecipe, generativeRecipes } from './generative-recipes.js';
+export { loadSystem, type SystemSource } from './load.js';
