@@ -5,12 +5,15 @@ export const version: string = JSON.parse(readFileSync(new URL('../package.json'
 
 export const exampleFile = fileURLToPath(new URL('../example/shop.json', import.meta.url));
 
-export function shippedResolverFolder(): string {
+function shippedFolder(model: string, name: string): string {
   try {
-    const folder = fileURLToPath(new URL('../weights', import.meta.resolve('@deixis/dialogue')));
+    const folder = fileURLToPath(new URL(`../${name}`, import.meta.resolve('@deixis/dialogue')));
     if (existsSync(folder)) return folder;
   } catch {
     // The portable archive is one bundle, with no packages to resolve.
   }
-  throw new Error('This copy of Deixis has no resolver of its own. Name one with --model.');
+  throw new Error(`This copy of Deixis has no ${model} of its own. Name one with --model.`);
 }
+
+export const shippedResolverFolder = (): string => shippedFolder('resolver', 'weights');
+export const shippedDetectorFolder = (): string => shippedFolder('detector', 'detector-weights');

@@ -8,6 +8,7 @@ export {
   parseConversation,
   type SceneObject,
 } from './conversation.js';
+export * from './detector/index.js';
 export * from './first-paper/index.js';
 export { type Folder, memoryFolder, type WritableFolder } from './folder.js';
 export * from './greg/index.js';
