@@ -3,6 +3,7 @@ import type { ScoringTask, TrainingTask } from './task.js';
 /** The tasks of `deixis train`. Each loads only when it runs. */
 export const trainingTasks: Record<string, () => Promise<TrainingTask>> = {
   resolver: async () => (await import('./resolver.js')).training,
+  detector: async () => (await import('./detector.js')).training,
   classifier: async () => (await import('./classifier.js')).training,
   disambiguation: async () => (await import('./first-paper.js')).disambiguation,
   coreference: async () => (await import('./first-paper.js')).coreference,
@@ -16,6 +17,7 @@ export const scoringTasks: Record<string, () => Promise<ScoringTask<unknown, obj
   disambiguation: async () => (await import('./simmc.js')).scoring('disambiguation'),
   coreference: async () => (await import('./simmc.js')).scoring('coreference'),
   candidates: async () => (await import('./simmc.js')).scoring('candidates'),
+  detector: async () => (await import('./detector.js')).scoring,
   references: async () => (await import('./references.js')).scoring,
   grounding: async () => (await import('./grounding.js')).scoring,
 };
