@@ -1,0 +1,95 @@
+import {
+  type GroundingRecipe,
+  type GroundingScores,
+  grounderFinder,
+  groundingRecipes,
+  groundingScores,
+  groundTurns,
+  loadGrounder,
+  type Split,
+  shapeTurns,
+  simmcTurns,
+  type Turns,
+  trainGrounder,
+} from '@deixis/dialogue';
+import type { HostFolder } from '../hosts/host.js';
+import { columns, percent } from '../io/format.js';
+import type { Inputs, ScoringContext, ScoringTask, TrainingTask } from './task.js';
+
+interface Settings {
+  /** Null takes the model's own. */
+  threshold: number | null;
+}
+
+interface Scores extends GroundingScores {
+  split: string;
+  system: string;
+  threshold: number;
+  turns: number;
+  skipped: number;
+}
+
+const SHAPE_TURNS = 2000;
+const corpus: Inputs = { data: { kind: 'folder', optional: true }, labels: { kind: 'folder' } };
+
+export const training: TrainingTask<GroundingRecipe> = {
+  recipes: groundingRecipes,
+  inputs: ({ tokenizer }) => ({
+    ...corpus,
+    checkpoint: { kind: 'model' },
+    tokenizer: { kind: 'model', location: tokenizer },
+  }),
+  train: ({ folder, ...context }) =>
+    trainGrounder({
+      ...context,
+      data: folder('data'),
+      labels: folder('labels'),
+      checkpoint: folder('checkpoint'),
+      tokenizer: folder('tokenizer'),
+    }),
+  hint: (out) => `deixis ground IMAGE "PHRASE" --model ${out}`,
+};
+
+async function readTurns({ split, limit, folder }: ScoringContext<Settings>, modular: boolean): Promise<Turns> {
+  if (split === 'shapes') return shapeTurns('test', limit ?? SHAPE_TURNS);
+  const [data, labels] = [folder('data'), folder('labels')];
+  if (!data) throw new Error(`Scoring on ${split} needs --data: SIMMC 2.1, with its pictures.`);
+  if (modular && !labels)
+    throw new Error(
+      'This model is modular, so it needs references, which "deixis label" writes: --with labels=FOLDER.',
+    );
+  if (labels && !modular) throw new Error('This system reads the dialogue itself, and takes no labels.');
+  return simmcTurns(data, split as Split, { labels, limit });
+}
+
+export const scoring: ScoringTask<Scores, Settings> = {
+  splits: ['devtest', 'dev', 'train', 'shapes'],
+  inputs: { ...corpus, model: { kind: 'model' } },
+  settings: { threshold: null },
+  async evaluate(context) {
+    const { split, settings } = context;
+    const given = settings.threshold;
+    if (given !== null && !(typeof given === 'number' && given >= 0 && given <= 1))
+      throw new Error(`threshold must be a number from 0 to 1, not ${JSON.stringify(given)}.`);
+    const grounder = await loadGrounder(await context.runtime(), context.folder('model') as HostFolder);
+    const turns = await readTurns(context, grounder.setUp === 'modular');
+    const outcomes = await groundTurns(turns, grounderFinder(grounder), {
+      onProgress: (progress) => context.progress({ label: 'Grounding', ...progress }),
+    });
+    const threshold = given ?? grounder.model.threshold;
+    const system = `${grounder.model.config.model_type}, ${grounder.setUp}`;
+    const about = { split, system, threshold, turns: turns.count, skipped: turns.skipped };
+    return { scores: { ...about, ...groundingScores(outcomes, { threshold }) } };
+  },
+  format({ split, system, threshold, turns, skipped, ap, objectF1, meanF1 }) {
+    const rows = [
+      ['AP', percent(ap, 2)],
+      ['Object-F1', percent(objectF1, 2)],
+      ['Mean-F1', percent(meanF1, 2)],
+      ['Threshold', String(threshold)],
+      ['System', system],
+    ];
+    if (skipped) rows.push(['Not scored', `${skipped} turns whose picture is absent`]);
+    return [`grounding on ${split}, ${turns.toLocaleString('en')} turns`, ...columns(rows)].join('\n');
+  },
+};
