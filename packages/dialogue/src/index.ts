@@ -1,7 +1,9 @@
 export * from './classifier/index.js';
 export {
+  type BareConversation,
   type Box,
   type Conversation,
+  isDescribed,
   limits,
   type Message,
   type ObjectId,
@@ -13,6 +15,7 @@ export * from './first-paper/index.js';
 export { type Folder, memoryFolder, type WritableFolder } from './folder.js';
 export * from './greg/index.js';
 export * from './loop/index.js';
+export type { PictureOptions } from './picture/sight.js';
 export * from './references/index.js';
 export type { Answer, RawScores, ScoredObject } from './resolver/decide.js';
 export { loadResolver, type ResolverOptions, shippedModel } from './resolver/files.js';
