@@ -40,6 +40,7 @@ export { IMAGENET, type PreparedImage, type Preprocessing, preprocess, resizedSi
 export { readPreprocessing } from './images/preprocessor-config.js';
 export { type Activation, drop, Embedding, type ForwardOptions, LayerNorm, Linear } from './layers/basic.js';
 export { Conv2d, type Conv2dSettings, GroupNorm, inTorchLayout } from './layers/convolution.js';
+export { sinePositions } from './layers/detr.js';
 export { Pooler } from './layers/pooler.js';
 export { type EmbeddingsConfig, TextEmbeddings, type TextInputs } from './layers/text-embeddings.js';
 export {
