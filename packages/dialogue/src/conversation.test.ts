@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseConversation } from './conversation.js';
+import { isDescribed, parseConversation } from './conversation.js';
 
 const messages = [{ role: 'user', content: 'That one.' }];
 const scene = (...objects: unknown[]) => ({ objects, messages });
@@ -20,13 +20,28 @@ test('takes null for a missing value, and drops unknown fields', () => {
 });
 
 test.each([
+  [{ image: 'shop.png', messages }, false],
+  [{ image: new Blob([]), ...scene({ id: 1, box: [0, 0, 1, 1], description: ' ' }) }, false],
+  [{ image: 'shop.png', ...scene({ id: 1 }, { id: 2, box: [0, 0, 1, 1], description: 'mug' }) }, true],
+  [{ image: 'shop.png', ...scene() }, true],
+  [scene({ id: 1, box: [0, 0, 1, 1] }), true],
+])('the picture is needed only for a missing list, or a box with no description (%#)', (value, described) => {
+  expect(parseConversation(value)).toEqual(value);
+  expect(isDescribed(parseConversation(value))).toBe(described);
+});
+
+test.each([
   [null, /a conversation must be an object/],
   [{ objects: [] }, /^messages: is missing/],
   [{ objects: [], messages: [] }, /no user message/],
   [{ objects: [], messages: [{ role: 'assistant', content: 'Hi' }] }, /no user message/],
   [{ objects: [], messages: [{ role: 'user', content: ' ' }] }, /^messages\[0\]\.content: .* empty/],
   [{ objects: [], messages: [{ role: 'bot', content: 'Hi' }] }, /^messages\[0\]\.role: must be/],
-  [{ image: 'shop.png', messages }, /cannot yet find objects in an image/],
+  [{ messages }, /^objects: is missing; .* or give an image/],
+  [{ image: '', messages }, /^objects: is missing/],
+  [{ image: ['shop.png'], messages }, /^image: must be a path/],
+  [{ image: 'shop.png', messages: [] }, /^messages: there is no user message/],
+  [{ image: 'shop.png', messages: [{ ...messages[0], objects: [1] }] }, /^messages\[0\]\.objects\[0\]: no object/],
   [{ objects: {}, messages }, /^objects: must be a list/],
   [scene({ id: 1 }, { description: 'mug' }), /^objects\[1\]\.id: is missing/],
   [scene({ id: true }), /^objects\[0\]\.id: an id must be/],

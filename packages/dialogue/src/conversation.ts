@@ -1,3 +1,4 @@
+import type { ImageInput } from '@deixis/models';
 import * as v from 'valibot';
 import { validate } from './folder.js';
 
@@ -20,8 +21,16 @@ export interface Message {
 }
 
 export interface Conversation {
-  image?: string;
+  /** A path in a conversation file; in a program, also an image's bytes, an ImageBitmap and so on. */
+  image?: ImageInput;
   objects: SceneObject[];
+  messages: Message[];
+}
+
+/** A conversation whose objects have yet to be found in its picture. */
+export interface BareConversation {
+  image: ImageInput;
+  objects?: undefined;
   messages: Message[];
 }
 
@@ -64,9 +73,15 @@ const messageSchema = v.object(
 
 const messagesSchema = v.array(messageSchema, 'must be a list');
 
+/** JSON's own arrays and objects are no images, but `{ width, height, data }` is. */
+const isImage = (value: unknown): boolean =>
+  typeof value === 'object' && value !== null
+    ? !Array.isArray(value) && (value.constructor !== Object || 'data' in value)
+    : typeof value === 'string';
+
 const conversationSchema = v.object(
   {
-    image: optional(v.string('must be a path')),
+    image: optional(v.custom<ImageInput>(isImage, 'must be a path')),
     objects: optional(
       v.pipe(
         v.custom<unknown[]>(Array.isArray, 'must be a list'),
@@ -74,12 +89,12 @@ const conversationSchema = v.object(
         v.array(objectSchema),
       ),
     ),
-    messages: v.array(messageSchema, 'must be a list'),
+    messages: messagesSchema,
   },
-  'a conversation must be an object with "objects" and "messages"',
+  'a conversation must be an object with "messages", and "objects" or an "image"',
 );
 
-function checkIds({ objects, messages }: Conversation): void {
+function checkIds(objects: SceneObject[], messages: Message[]): void {
   const places = new Map<ObjectId, number>();
   objects.forEach(({ id }, place) => {
     if (places.has(id)) {
@@ -112,16 +127,17 @@ export function parseMessages(value: unknown, subject: string): Message[] {
 }
 
 /** Checks the parsed JSON of a conversation file. An error names the place of the first fault. */
-export function parseConversation(value: unknown): Conversation {
+export function parseConversation(value: unknown): Conversation | BareConversation {
   const { image, objects, messages } = validate(conversationSchema, value, '');
-  if (!objects) {
-    const reason = image === undefined ? '' : ', and Deixis cannot yet find objects in an image';
-    throw new Error(`objects: is missing${reason}; list the scene's objects`);
-  }
-  const last = messages.findLastIndex(({ role }) => role === 'user');
-  if (last < 0) throw new Error('messages: there is no user message to resolve');
-  if (!messages[last].content.trim()) throw new Error(`messages[${last}].content: the message to resolve is empty`);
-  const conversation = { ...(image === undefined ? {} : { image }), objects, messages };
-  checkIds(conversation);
-  return conversation;
+  if (!objects && !image)
+    throw new Error("objects: is missing; list the scene's objects, or give an image to find them in");
+  checkLastMessage(messages);
+  checkIds(objects ?? [], messages);
+  return { ...(image && { image }), ...(objects && { objects }), messages } as Conversation | BareConversation;
+}
+
+/** Whether the conversation can be resolved without looking at its picture. */
+export function isDescribed(conversation: Conversation | BareConversation): boolean {
+  const { image, objects } = conversation;
+  return objects !== undefined && (!image || objects.every(({ box, description }) => !box || description?.trim()));
 }

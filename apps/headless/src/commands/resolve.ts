@@ -1,21 +1,23 @@
 import { dirname, resolve as resolvePath } from 'node:path';
 import { formatMoments } from '../answer/text.js';
 import { runJob } from '../hosts/run.js';
-import { isSameFile, nameOf, readJson, writeWhole } from '../io/files.js';
+import { checkOutputs, isSameFile, nameOf, readJson, writeWhole } from '../io/files.js';
 import { printResult } from '../io/terminal.js';
 import { exampleFile } from '../package-files.js';
 import { type CommonOptions, resolverGrant } from './options.js';
+import type { PictureOptions } from './resolve-picture.js';
 
-interface ResolveOptions extends CommonOptions {
+interface ResolveOptions extends CommonOptions, PictureOptions {
   say?: string;
   out?: string;
   model?: string;
 }
 
 /** Parsed JSON that the job has yet to validate. */
-type Unchecked = { messages?: unknown } | null;
+type Unchecked = { image?: unknown; objects?: unknown; messages?: unknown } | null;
 
 const limitMegabytes = 16;
+const findingOptions = ['grounder', 'student', 'endpoint', 'teacher'] as const;
 
 export async function resolve(file: string | undefined, options: ResolveOptions): Promise<void> {
   const { say, out } = options;
@@ -24,17 +26,35 @@ export async function resolve(file: string | undefined, options: ResolveOptions)
   const conversation = (await readJson(path, limitMegabytes)) as Unchecked;
   const conversations = file === undefined ? exampleMoments(conversation, say) : [withMessage(conversation, say)];
 
-  const grants = { model: resolverGrant(options.model) };
-  const moments = await runJob('resolve', { source: nameOf(path), conversations }, { host: options.host, grants });
+  const source = nameOf(path);
+  const scene = typeof conversation?.image === 'string' ? resolvePath(dirname(path), conversation.image) : undefined;
+  if (scene && out && isSameFile(scene, out)) throw new Error(`--out would overwrite the scene's own picture, ${out}.`);
+  checkOutputs({ out });
+  const needless = findingOptions.find((name) => options[name] !== undefined && conversation?.objects);
+  if (needless) throw new Error(`--${needless} helps to find objects in a picture, and ${source} lists its own.`);
+
+  const { looking, grants } =
+    scene && mayLook(conversation)
+      ? await (await import('./resolve-picture.js')).prepareLooking(conversations[0], { source, scene }, options)
+      : {};
+  const model = resolverGrant(options.model);
+  const moments = await runJob(
+    'resolve',
+    { source, conversations, looking },
+    { host: options.host, grants: { ...grants, model } },
+  );
 
   if (out !== undefined) {
-    const { image } = moments[0].conversation;
     const { drawMoments } = await import('../answer/picture.js');
-    const scene = image === undefined ? undefined : resolvePath(dirname(path), image);
-    if (scene && isSameFile(scene, out)) throw new Error(`--out would overwrite the scene's own picture, ${out}.`);
     writeWhole(out, await drawMoments(moments, scene));
   }
   await printResult(moments[moments.length - 1].answer, options, () => formatMoments(moments));
+}
+
+/** A quick test, which spares a conversation with descriptions from loading any code for pictures. */
+function mayLook(conversation: Unchecked): boolean {
+  const objects = conversation?.objects;
+  return !Array.isArray(objects) || objects.some((object) => !String(object?.description ?? '').trim());
 }
 
 function withMessage(conversation: Unchecked, content: string | undefined): unknown {
