@@ -8,6 +8,7 @@ import type { Entry } from './rows.js';
 import { shadersRunBy } from './shaders.js';
 import { checkAffordable, suiteOf, type TypedShape } from './shapes.js';
 import { compileUserKernel, type UserKernel } from './user-kernel.js';
+import { PEER_SHAPES } from './workloads/index.js';
 
 export type ReportEntry = Entry & Partial<Rates>;
 export type ReportRow = Omit<KernelRow, 'entries'> & { entries: ReportEntry[] };
@@ -77,10 +78,7 @@ async function shapeJobs(rt: Runtime, shapes: TypedShape[], options: BenchOption
     jobs.push(kernelJob(rt, suiteOf(shape.kernel), shape, { guest, wgsl }));
     if (!peers?.length) continue;
     const call = shapeCallJob(rt, shape, options);
-    if (!call)
-      throw new Error(
-        `The peers run matmul, layerNorm and attention with no options, and so not ${shape.kernel} ${shape.name}.`,
-      );
+    if (!call) throw new Error(`The peers run ${PEER_SHAPES}; they do not run ${shape.kernel} ${shape.name}.`);
     jobs.push(call);
   }
   return jobs;

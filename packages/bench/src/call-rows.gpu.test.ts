@@ -5,6 +5,7 @@ import { countCalls } from './counts.js';
 import { race } from './rows.js';
 import { timeInterleaved } from './timing.js';
 import { layerNormWorkload } from './workloads/kernels.js';
+import { nmsWorkload } from './workloads/vision-kernels.js';
 
 const rt = await createRuntime();
 afterAll(() => rt.destroy());
@@ -78,4 +79,18 @@ test('a typed shape is raced, and a peer that disagrees is not timed', async () 
   expect(entries[0].counts).toEqual({ dispatches: 1, submits: 1, bindGroups: 0, buffers: 0 });
   expect([entries[1].fault, entries[1].ms]).toEqual([expect.stringMatching(/the result\[\d\] is 0/), undefined]);
   expect(shapeCallJob(rt, { kernel: 'matmul', name: '2x3x4 bias' }, {})).toBeUndefined();
+});
+
+test('a peer that lacks the operation says so, and an alternative of ours is checked like a peer', async () => {
+  let now = 0;
+  vi.spyOn(performance, 'now').mockImplementation(() => (now += 500));
+  const peers = [{ name: 'plain', lacks: { nms: 'it has no NMS' }, prepare: vi.fn() }];
+  const alternatives = { wrong: () => ({ run: async () => Float32Array.of(-1, -1), dispose() {} }) };
+  const { entries } = await new CallRace(rt, { peers }).run({ ...nmsWorkload(9, 2), alternatives });
+  expect(entries.map(({ ms, fault, skipped }) => skipped ?? fault ?? ms.median > 0)).toEqual([
+    true,
+    expect.stringMatching(/is -1/),
+    'it has no NMS',
+  ]);
+  expect(peers[0].prepare).not.toHaveBeenCalled();
 });

@@ -2,8 +2,9 @@ import { judgeValues } from '@deixis/kernels/testing';
 import type { Runtime } from '@deixis/runtime';
 import type { Job } from './options.js';
 import { type Contender, type Row, race } from './rows.js';
-import { type Peer, type Prepared, type Program, type Workload, workloads } from './workloads/index.js';
-import { matmulWorkload, shapeWorkload } from './workloads/kernels.js';
+import type { TypedShape } from './shapes.js';
+import { type Peer, type Prepared, type Program, shapeWorkload, type Workload, workloads } from './workloads/index.js';
+import { matmulWorkload } from './workloads/kernels.js';
 
 export interface CallOptions {
   peers?: Peer[];
@@ -84,18 +85,27 @@ export class CallRace {
       skipped: this.reasonToSkip(OURS, workload),
       prepare: async () => checked(workload.deixis(this.rt)),
     };
+    const alternatives = Object.entries(workload.alternatives ?? {}).map(
+      ([name, prepare]): Contender => ({ name, ours: false, prepare: async () => checked(prepare(this.rt)) }),
+    );
+    const { needs, program: describe } = workload;
+    if (!describe) return [ours, ...alternatives];
     const peers = (this.options.peers ?? []).filter(({ trains }) => trains || !workload.training);
     return [
       ours,
-      ...peers.map(({ name, prepare }): Contender => {
+      ...alternatives,
+      ...peers.map(({ name, lacks, prepare }): Contender => {
         const once = !workload.training && this.predictedMs(name, workload) > LONGEST_RUN_MS;
         return {
           name,
           ours: false,
-          skipped: this.reasonToSkip(name, workload) ?? (ours.skipped && "it has no result of Deixis's to agree with"),
+          skipped:
+            (needs && lacks?.[needs]) ??
+            this.reasonToSkip(name, workload) ??
+            (ours.skipped && "it has no result of Deixis's to agree with"),
           onceAboveMs: once ? LONGEST_RUN_MS : undefined,
           async prepare() {
-            program ??= workload.program();
+            program ??= describe();
             return checked(await prepare(program, { once }), PEER_TOLERANCE);
           },
         };
@@ -112,14 +122,10 @@ export async function prepareWorkload(rt: Runtime, name: string): Promise<Prepar
   return workloads[name]().deixis(rt);
 }
 
-/** The call row for a shape that the user typed, if the peers can run it: they take sizes, and no options. */
-export function shapeCallJob(
-  rt: Runtime,
-  { kernel, name }: { kernel: string; name: string },
-  options: CallOptions,
-): Job<Row> | undefined {
-  const make = shapeWorkload(kernel, name);
-  return make && callJob(new CallRace(rt, options), `${kernel} ${name} call`, make);
+/** The call row for a shape that the user typed, if the peers can run it. */
+export function shapeCallJob(rt: Runtime, shape: TypedShape, options: CallOptions): Job<Row> | undefined {
+  const make = shapeWorkload(shape);
+  return make && callJob(new CallRace(rt, options), `${shape.kernel} ${shape.name} call`, make);
 }
 
 function callJob(calls: CallRace, name: string, make: () => Workload): Job<Row> {

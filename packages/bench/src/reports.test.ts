@@ -80,9 +80,32 @@ test.each([
   ['matmul 1x2x3 batch', 'batch=N'],
   ['matmul 1x2x3 activation=swish', 'gelu'],
   ['matmul 1x2x3 formatB=q8', 'multiple of 4'],
+  ['conv2d 1x2x2x4x4x5 padding=0', 'window is larger'],
+  ['conv2d 1x8x8x4x4x3 padding=-1', 'padding=N'],
+  ['groupNorm 1x4x6x4', 'must divide'],
+  ['topk 1x3x4', 'at most the number of columns'],
+  ['nms 100000x100000', 'pairs of boxes'],
   ['matmul 99999x99999x99999', 'limit of 1 GiB'],
 ])('the shape "%s" is refused', (text, message) => {
   expect(() => parseShape(text)).toThrow(message);
+});
+
+test.each([
+  ['conv2d 1x9x7x2x3x3 stride=2 bias', 5 * 4 * 3],
+  ['conv2d 1x9x7x2x3x3 padding=0', 7 * 5 * 3],
+  ['pool2d 1x9x7x2x2 operation=mean', 4 * 3 * 2],
+  ['upsample 1x2x3x4x5x6', 5 * 6 * 4],
+  ['groupNorm 2x3x4x2', 24],
+  ['resize 9x7x4x5 filter=bicubic', 4 * 5 * 3],
+  ['roiAlign 3x9x7x2x5 aligned', 3 * 5 * 5 * 2],
+  ['topk 2x9x4', 8],
+  ['nms 9x4', 4],
+  ['deformableAttention 3x2x4x5x6 levels=2', 24],
+])('the shape "%s" gives its kernel %d numbers to make', (text, length) => {
+  const { kernel, problem } = JSON.parse(JSON.stringify(parseShape(text)));
+  const suite = suiteOf(kernel);
+  const [result] = Object.values(suite.reference(problem, suite.inputs(problem, new Random(1))));
+  expect(result.filter(Number.isFinite)).toHaveLength(length);
 });
 
 test('a sampled reference agrees with the whole one', () => {

@@ -1,18 +1,5 @@
-import { ACTIVATIONS } from '@deixis/kernels';
 import { type Suite, suites } from '@deixis/kernels/testing';
-
-type Sizes = Record<string, number>;
-
-interface Grammar {
-  /** In the order in which they are written. */
-  sizes: string[];
-  /** The problem's other fields, unless an option changes them. */
-  defaults?: object;
-  /** Each option is a flag, a whole number, or one of some words. */
-  options: Record<string, 'flag' | 'count' | readonly string[]>;
-  /** About how many values its operands hold. */
-  values(sizes: Sizes): number;
-}
+import { GRAMMARS, type Grammar, type Sizes } from './grammars.js';
 
 /** A problem that a user typed. It is plain data. */
 export interface TypedShape {
@@ -21,35 +8,6 @@ export interface TypedShape {
   name: string;
   problem: Record<string, unknown>;
 }
-
-const flags = (...names: string[]): Grammar['options'] => Object.fromEntries(names.map((name) => [name, 'flag']));
-const byRows = { sizes: ['rows', 'columns'], values: ({ rows, columns }: Sizes): number => 3 * rows * columns };
-
-const GRAMMARS = new Map<string, Grammar>(
-  Object.entries({
-    matmul: {
-      sizes: ['m', 'k', 'n'],
-      options: {
-        batch: 'count',
-        ...flags('transposeA', 'transposeB', 'sharedA', 'sharedB', 'bias', 'residual'),
-        activation: ACTIVATIONS,
-        formatB: ['f32', 'f16', 'q8'],
-      },
-      values: ({ m, k, n, batch = 1 }) => batch * (m * k + k * n + m * n),
-    },
-    layerNorm: {
-      ...byRows,
-      defaults: { eps: 1e-5, weight: true, bias: true },
-      options: flags('weight', 'bias', 'residual'),
-    },
-    softmax: { ...byRows, options: flags('log') },
-    attention: {
-      sizes: ['batch', 'heads', 'queries', 'keys', 'headSize'],
-      options: flags('causal', 'mask'),
-      values: ({ batch, heads, queries, keys, headSize }) => 2 * batch * heads * headSize * (queries + keys),
-    },
-  } satisfies Record<string, Grammar>),
-);
 
 /** 1 GiB of f32. */
 const MOST_VALUES = 2 ** 28;
@@ -67,9 +25,12 @@ function parseOption(word: string, { options }: Grammar): [name: string, value: 
   const kind = options[name];
   if (kind === 'flag' && [undefined, 'true', 'false'].includes(value)) return [name, value !== 'false'];
   if (kind === 'count' && COUNT.test(value)) return [name, Number(value)];
+  if (kind === 'whole' && /^\d+$/.test(value)) return [name, Number(value)];
   if (typeof kind !== 'string' && kind.includes(value)) return [name, value];
   const forms =
-    typeof kind === 'string' ? { flag: 'true|false', count: 'N, a whole number above 0' }[kind] : kind.join('|');
+    typeof kind === 'string'
+      ? { flag: 'true|false', count: 'N, a whole number above 0', whole: 'N, a whole number' }[kind]
+      : kind.join('|');
   throw new Error(`write "${word}" as ${name}=${forms}`);
 }
 
@@ -83,14 +44,9 @@ function parseWords([first, written = '', ...rest]: string[]): TypedShape {
   }
   const sizes = Object.fromEntries(grammar.sizes.map((name, i) => [name, Number(numbers[i])]));
   const options = rest.map((word) => parseOption(word, grammar));
-  const { mask, ...problem }: TypedShape['problem'] = { ...sizes, ...grammar.defaults, ...Object.fromEntries(options) };
-  if (mask) problem.maskRows = sizes.batch;
-  if ((problem.formatB ?? 'f32') !== 'f32') {
-    if (sizes[problem.transposeB ? 'k' : 'n'] % 4 !== 0)
-      throw new Error('the rows of a packed b must be a multiple of 4 long');
-    problem.sharedB = true;
-  }
-  if (grammar.values(problem as Sizes) > MOST_VALUES) throw new Error('its operands are over the limit of 1 GiB');
+  const fields = { ...sizes, ...grammar.defaults, ...Object.fromEntries(options) } as Sizes;
+  if (grammar.values(fields) > MOST_VALUES) throw new Error('its operands are over the limit of 1 GiB');
+  const problem = { ...fields, ...grammar.derive?.(fields) };
   const notes = options.map(([name, value]) => (value === true ? name : `${name}=${value}`));
   return { kernel, name: [numbers.join('x'), ...notes].join(' '), problem };
 }

@@ -21,8 +21,11 @@ export function directiveOf({ code }: UserKernel, key: 'shape' | 'grid'): string
 /** The numbers that a user's kernel can ask for by name. A flag is 1 or 0. */
 function numbersOf({ kernel, problem }: TypedShape): Map<string, number> {
   const implied = { matmul: { batch: 1 }, attention: { scale: Number(problem.headSize) ** -0.5 } }[kernel];
-  const fields = Object.entries({ ...implied, ...problem }).filter(([, value]) => typeof value !== 'string');
-  return new Map(fields.map(([name, value]) => [name, Number(value)]));
+  // A typed window, stride or padding is the same along both axes.
+  const fields = Object.entries({ ...implied, ...problem }).map(
+    ([name, value]) => [name, Number([value].flat()[0])] as const,
+  );
+  return new Map(fields.filter(([, value]) => !Number.isNaN(value)));
 }
 
 function numberNamed(numbers: Map<string, number>, name: string, place: string): number {

@@ -1,4 +1,4 @@
-import { defaultDevice, init, jit, nn, numpy as np, tree, valueAndGrad } from '@jax-js/jax';
+import { defaultDevice, init, jit, lax, nn, numpy as np, tree, valueAndGrad } from '@jax-js/jax';
 import {
   type AdamWSettings,
   mapValues,
@@ -6,17 +6,22 @@ import {
   type Peer,
   type Prepared,
   type Program,
+  permuted,
   type Values,
 } from '../workloads/workload.js';
 
 type Arrays = Record<string, np.Array>;
 
+function finish(product: np.Array, bias?: np.Array, activation?: 'relu'): np.Array {
+  const sum = bias ? product.add(bias) : product;
+  return activation ? nn.relu(sum) : sum;
+}
+
 // An operation consumes its operands, hence each `.ref`. They all run under `jit`, where a spare reference holds no memory.
 const ops: Ops<np.Array> = {
-  dense(x, weight, bias) {
-    const product = np.dot(x.ref, weight.ref);
-    return bias ? product.add(bias.ref) : product;
-  },
+  dense: (x, weight, bias, activation) => finish(np.dot(x.ref, weight.ref), bias?.ref, activation),
+  activate: (x, activation) =>
+    activation === 'quick-gelu' ? x.ref.mul(nn.sigmoid(x.ref.mul(1.702))) : nn[activation](x.ref),
   gelu: (x, approximate) => nn.gelu(x.ref, { approximate: approximate === 'tanh' }),
   layerNorm: (x, { weight, bias, eps, residual }) =>
     nn
@@ -30,10 +35,19 @@ const ops: Ops<np.Array> = {
   },
   embedding: (ids, table) => np.take(table.ref, ids.ref, 0),
   add: (a, b) => a.ref.add(b.ref),
+  mul: (a, b) => a.ref.mul(b.ref),
+  mean: (x, axis) => np.mean(x.ref, axis, { keepdims: true }),
+  normalize: (x) => x.ref.div(np.sqrt(np.sum(np.square(x.ref), -1, { keepdims: true }))),
   scale: (x, factor) => x.ref.mul(factor),
   narrow: (x, axis, start, length) => x.ref.slice(...Array(axis).fill([]), [start, start + length]),
   split: (x, parts) => np.split(x.ref, parts, -1),
   concat: (parts, axis) => np.concatenate(tree.ref(parts), axis),
+  conv2d(map, filter, { bias, stride, padding, activation }) {
+    const product = lax.conv(map.ref, filter.ref, [stride, stride], Array(2).fill([padding, padding]));
+    return finish(product, bias?.ref.reshape([-1, 1, 1]), activation);
+  },
+  maxPool: (map) => lax.reduceWindow(np.pad(map.ref, { 2: [1, 1], 3: [1, 1] }), np.max, [3, 3], [2, 2]),
+  tokens: (map) => map.ref.transpose([0, 2, 3, 1]).reshape([map.shape[0], -1, map.shape[1]]),
 };
 
 function upload({ data, shape }: Values): np.Array {
@@ -42,7 +56,9 @@ function upload({ data, shape }: Values): np.Array {
 }
 
 function inference({ weights, inputs, forward }: Program): Prepared {
-  const tensors = mapValues({ ...weights, ...inputs }, upload);
+  // Its convolution takes NCHW.
+  const arranged = mapValues(inputs, (input) => (input.shape.length === 4 ? permuted(input, [0, 3, 1, 2]) : input));
+  const tensors = mapValues({ ...weights, ...arranged }, upload);
   const compiled = jit((traced: Arrays) => forward(ops, traced));
   return {
     run: () => compiled(tree.ref(tensors)).data() as Promise<Float32Array>,
@@ -91,6 +107,7 @@ function training(program: Program, { lr, betas, eps, weightDecay }: AdamWSettin
 export const jaxJs: Peer = {
   name: 'jax-js',
   trains: true,
+  lacks: { roiAlign: 'it has no RoIAlign', nms: 'it has no NMS' },
   async prepare(program) {
     if (!(await init('webgpu')).includes('webgpu')) throw new Error('jax-js found no WebGPU');
     defaultDevice('webgpu');

@@ -61,6 +61,10 @@ export class OnnxGraph {
     return name;
   }
 
+  ints(...values: number[]): string {
+    return this.constant(BigInt64Array.from(values, BigInt), [values.length]);
+  }
+
   node(operator: string, input: string[], attributes: Attributes = {}): string {
     return this.nodeWithOutputs(1, operator, input, attributes)[0];
   }

@@ -1,4 +1,11 @@
-import { type AttentionOptions, causalMask, mapValues, type Ops, type Program } from '../workloads/workload.js';
+import {
+  type AttentionOptions,
+  causalMask,
+  mapValues,
+  type Ops,
+  type Program,
+  type Values,
+} from '../workloads/workload.js';
 import { OnnxGraph } from './onnx-graph.js';
 
 interface Value {
@@ -16,10 +23,68 @@ export interface OnnxModel {
 /** From this many queries on, MultiHeadAttention runs its flash kernel on WebGPU. */
 const FLASH_QUERIES = 32;
 
+const ACTIVATIONS = { relu: 'Relu', sigmoid: 'Sigmoid', elu: 'Elu', 'quick-gelu': 'contrib.QuickGelu' };
+
+function withBias(graph: OnnxGraph, { name, bias }: Value): string {
+  return bias ? graph.node('Add', [name, bias]) : name;
+}
+
+/** Standard operators, on NCHW maps. onnxruntime itself fuses them, and turns the maps to NHWC for WebGPU. */
+function visionOps(graph: OnnxGraph): Pick<Ops<Value>, 'conv2d' | 'maxPool' | 'tokens' | 'roiAlign' | 'nms'> {
+  const windows = ([height, width]: readonly number[], side: number, stride: number, padding: number): number[] =>
+    [height, width].map((size) => Math.floor((size + 2 * padding - side) / stride) + 1);
+  return {
+    conv2d(map, filter, { bias, stride, padding, activation }) {
+      const [filters, , side] = filter.shape;
+      const attributes = { kernel_shape: [side, side], strides: [stride, stride], pads: Array(4).fill(padding) };
+      const name = graph.node('Conv', [map.name, filter.name, ...(bias ? [bias.name] : [])], attributes);
+      const shape = [map.shape[0], filters, ...windows(map.shape.slice(2), side, stride, padding)];
+      return { name: activation ? graph.node('Relu', [name]) : name, shape };
+    },
+    maxPool: ({ name, shape }) => ({
+      name: graph.node('MaxPool', [name], { kernel_shape: [3, 3], strides: [2, 2], pads: [1, 1, 1, 1] }),
+      shape: [...shape.slice(0, 2), ...windows(shape.slice(2), 3, 2, 1)],
+    }),
+    tokens({ name, shape: [batch, channels, height, width] }) {
+      const shape = [batch, height * width, channels];
+      return {
+        name: graph.node('Reshape', [graph.node('Transpose', [name], { perm: [0, 2, 3, 1] }), graph.ints(...shape)]),
+        shape,
+      };
+    },
+    roiAlign(map, boxes, { outputSize: side, spatialScale, samplingRatio }) {
+      const [count] = boxes.shape;
+      const attributes = {
+        output_height: side,
+        output_width: side,
+        spatial_scale: spatialScale,
+        sampling_ratio: samplingRatio,
+      };
+      const name = graph.node('RoiAlign', [map.name, boxes.name, graph.ints(...Array(count).fill(0))], attributes);
+      return { name, shape: [count, map.shape[1], side, side] };
+    },
+    nms(boxes, scores, { iouThreshold, maxOutputs }) {
+      const batched = [
+        graph.node('Unsqueeze', [boxes.name, graph.ints(0)]),
+        graph.node('Unsqueeze', [scores.name, graph.ints(0, 1)]),
+      ];
+      const limits = [graph.ints(maxOutputs), graph.constant(Float32Array.of(iouThreshold), [1])];
+      const indices = graph.node('Gather', [graph.node('NonMaxSuppression', [...batched, ...limits]), graph.ints(2)], {
+        axis: 1,
+      });
+      return { name: graph.node('Cast', [indices], { to: 1 }), shape: [maxOutputs, 1] };
+    },
+  };
+}
+
 /** The fused operators that onnxruntime's transformer optimiser produces. */
 function fusedOps(graph: OnnxGraph, flash: boolean): Ops<Value> {
-  const whole = ({ name, bias }: Value): string => (bias ? graph.node('Add', [name, bias]) : name);
-  const ints = (...values: number[]): string => graph.constant(BigInt64Array.from(values, BigInt), [values.length]);
+  const whole = (x: Value): string => withBias(graph, x);
+  const ints = (...values: number[]): string => graph.ints(...values);
+  const activate: Ops<Value>['activate'] = (x, activation) => ({
+    name: graph.node(ACTIVATIONS[activation], [whole(x)]),
+    shape: x.shape,
+  });
   const byHead = (x: Value, heads: number, perm = [0, 2, 1, 3]): string =>
     graph.node('Transpose', [graph.node('Reshape', [whole(x), ints(0, 0, heads, -1)])], { perm });
 
@@ -33,11 +98,13 @@ function fusedOps(graph: OnnxGraph, flash: boolean): Ops<Value> {
   }
 
   return {
-    dense: (x, weight, bias) => ({
-      name: graph.node('MatMul', [whole(x), weight.name]),
-      shape: x.shape.with(-1, weight.shape[1]),
-      bias: bias?.name,
-    }),
+    ...visionOps(graph),
+    activate,
+    dense(x, weight, bias, activation) {
+      const name = graph.node('MatMul', [whole(x), weight.name]);
+      const product = { name, shape: x.shape.with(-1, weight.shape[1]), bias: bias?.name };
+      return activation ? activate(product, activation) : product;
+    },
     gelu: ({ name, bias = '', shape }, approximate) => ({
       name: graph.node(approximate === 'tanh' ? 'contrib.FastGelu' : 'contrib.BiasGelu', [name, bias]),
       shape,
@@ -66,6 +133,12 @@ function fusedOps(graph: OnnxGraph, flash: boolean): Ops<Value> {
       shape: [...ids.shape, table.shape[1]],
     }),
     add: (a, b) => ({ name: graph.node('Add', [whole(a), whole(b)]), shape: a.shape }),
+    mul: (a, b) => ({ name: graph.node('Mul', [whole(a), whole(b)]), shape: a.shape }),
+    mean: (x, axis) => ({ name: graph.node('ReduceMean', [whole(x)], { axes: [axis] }), shape: x.shape.with(axis, 1) }),
+    normalize(x) {
+      const name = whole(x);
+      return { name: graph.node('Div', [name, graph.node('ReduceL2', [name], { axes: [-1] })]), shape: x.shape };
+    },
     scale: (x, factor) => ({
       name: graph.node('Mul', [whole(x), graph.constant(Float32Array.of(factor), [])]),
       shape: x.shape,
@@ -91,9 +164,17 @@ function fusedOps(graph: OnnxGraph, flash: boolean): Ops<Value> {
 /** Without `flash`, long attention is written out in standard operators. */
 export function toOnnx({ weights, inputs, forward }: Program, { flash }: { flash: boolean }): OnnxModel {
   const graph = new OnnxGraph();
+  function input(values: Values, label: string): Value {
+    const { shape } = values;
+    const name = graph.input(label, values);
+    if (shape.length < 4) return { name, shape };
+    // This cancels against the transpose that onnxruntime adds, so on WebGPU it costs nothing.
+    const perm = [0, 3, 1, 2];
+    return { name: graph.node('Transpose', [name], { perm }), shape: perm.map((axis) => shape[axis]) };
+  }
   const output = forward(fusedOps(graph, flash), {
     ...mapValues(weights, (values) => ({ name: graph.weight(values), shape: values.shape })),
-    ...mapValues(inputs, (values, name) => ({ name: graph.input(name, values), shape: values.shape })),
+    ...mapValues(inputs, input),
   });
-  return { graph, output };
+  return { graph, output: { name: withBias(graph, output), shape: output.shape } };
 }

@@ -45,6 +45,10 @@ export function onnxWebGpu(assetsUrl: string): Peer {
   gpu.env.wasm.wasmPaths = assetsUrl;
   return {
     name: 'onnxruntime-web WebGPU',
+    lacks: {
+      roiAlign: 'it has no RoIAlign on WebGPU, and falls back to WebAssembly',
+      nms: 'it has no NMS on WebGPU, and falls back to WebAssembly',
+    },
     async prepare(program, { once }) {
       const model = toOnnx(program, { flash: await flashAttentionWorks() });
       const { session, name, shape } = await load(gpu, model, {

@@ -48,7 +48,7 @@ export function upload(rt: Runtime, arrays: Record<string, Values>): Record<stri
 
 export function uploadWeights(rt: Runtime, arrays: Record<string, Values>): Weights {
   const tensors = mapValues(arrays, ({ data, shape }) => rt.parameter(data as Float32Array, shape));
-  return Weights.from(new Map(Object.entries(tensors)));
+  return Weights.from(new Map(Object.entries(tensors)), { owned: true });
 }
 
 /** Runs `call` up to its result on the CPU, and in the end frees `owned`. */

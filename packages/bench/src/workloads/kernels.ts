@@ -1,32 +1,41 @@
 import { attentionReference, layerNormReference, matmulReference } from '@deixis/kernels/testing';
 import { attention, layerNorm, matmul, type Tensor } from '@deixis/runtime';
 import { floats, prepared, upload } from './arrays.js';
-import { mapValues, type Program, type Workload } from './workload.js';
+import { mapValues, type Program, type Values, type Workload } from './workload.js';
 
-interface KernelCall extends Pick<Program, 'forward'> {
-  flops?: number;
+interface KernelCall extends Pick<Program, 'forward'>, Pick<Workload, 'flops' | 'needs'> {
+  /** A shape stands for random values. */
   weights?: Record<string, number[]>;
-  inputs: Record<string, number[]>;
+  inputs: Record<string, number[] | Values>;
+  /** By default the peers get the weights as Deixis does. */
+  forPeers?(weight: Values): Values;
   outputSize: number;
   reference(arrays: Record<string, Float32Array>): ArrayLike<number>;
   deixis(tensors: Record<string, Tensor>): Tensor;
 }
 
-function kernelWorkload({ flops, forward, ...call }: KernelCall): Workload {
+export function kernelWorkload({
+  flops,
+  needs,
+  forward,
+  forPeers = (weight) => weight,
+  ...call
+}: KernelCall): Workload {
   let seed = 0;
   const [weights, inputs] = [call.weights ?? {}, call.inputs].map((shapes) =>
-    mapValues(shapes, (shape) => floats(++seed, shape)),
+    mapValues(shapes, (shape) => (Array.isArray(shape) ? floats(++seed, shape) : shape)),
   );
   const arrays = { ...weights, ...inputs };
   return {
     flops,
+    needs,
     bytes: 4 * Object.values(arrays).reduce((words, { data }) => words + data.length, call.outputSize),
     reference: () => call.reference(mapValues(arrays, ({ data }) => data as Float32Array)),
     deixis(rt) {
       const tensors = upload(rt, arrays);
       return prepared(rt, () => call.deixis(tensors), Object.values(tensors));
     },
-    program: () => ({ weights, inputs, forward }),
+    program: () => ({ weights: mapValues(weights, forPeers), inputs, forward }),
   };
 }
 
@@ -71,16 +80,4 @@ export function attentionWorkload(
     deixis: ({ q, k, v }) => attention(q, k, v, { heads }),
     forward: (ops, { q, k, v }) => ops.attention(q, k, v, { heads }),
   });
-}
-
-const bySizes: Record<string, (...sizes: number[]) => Workload> = {
-  matmul: matmulWorkload,
-  layerNorm: layerNormWorkload,
-  attention: attentionWorkload,
-};
-
-/** `sizes` is written as in `128x768x768`. */
-export function shapeWorkload(kernel: string, sizes: string): (() => Workload) | undefined {
-  if (!Object.hasOwn(bySizes, kernel) || !/^[\dx]+$/.test(sizes)) return undefined;
-  return () => bySizes[kernel](...sizes.split('x').map(Number));
 }

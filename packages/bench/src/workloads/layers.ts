@@ -9,8 +9,18 @@ export class Layers<T> {
     private readonly eps = 1e-12,
   ) {}
 
-  dense(x: T, name: string): T {
-    return this.ops.dense(x, this.tensors[`${name}.weight`], this.tensors[`${name}.bias`]);
+  dense(x: T, name: string, activation?: 'relu'): T {
+    return this.ops.dense(x, this.tensors[`${name}.weight`], this.tensors[`${name}.bias`], activation);
+  }
+
+  /** Attention under the names that DETR and CLIP have. */
+  projectedAttention([query, key, value]: T[], name: string, causal?: boolean): T {
+    const [q, k, v] = [
+      this.dense(query, `${name}.q_proj`),
+      this.dense(key, `${name}.k_proj`),
+      this.dense(value, `${name}.v_proj`),
+    ];
+    return this.dense(this.ops.attention(q, k, v, { heads: this.heads, causal }), `${name}.out_proj`);
   }
 
   norm(x: T, name: string, residual?: T): T {

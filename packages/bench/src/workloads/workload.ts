@@ -19,21 +19,58 @@ export interface AttentionOptions<T> {
   past?: [T, T];
 }
 
-/** The operations that workloads are written in. Activations are [batch, length, features]. */
-export interface Ops<T> {
+export interface ConvOptions<T> {
+  bias?: T;
+  stride: number;
+  padding: number;
+  activation?: 'relu';
+}
+
+/** Aligned, on one image. The boxes lie within the map. */
+export interface RoiOptions {
+  outputSize: number;
+  spatialScale: number;
+  samplingRatio: number;
+}
+
+/** The operations that not every peer has. */
+export interface DetectionOps<T> {
+  /** A map for each of `boxes` [boxes, 4]. */
+  roiAlign(map: T, boxes: T, options: RoiOptions): T;
+  /** The kept indices, as floats. At least `maxOutputs` boxes survive. */
+  nms(boxes: T, scores: T, options: { iouThreshold: number; maxOutputs: number }): T;
+}
+
+/**
+ * The operations that workloads are written in. Activations are [batch, length, features]. Maps and filters, which alone
+ * have four dimensions, come as NHWC inputs and PyTorch's weights; a peer keeps them in whatever layout it likes.
+ */
+export interface Ops<T> extends Partial<DetectionOps<T>> {
   /** `weight` is [in, out]. */
-  dense(x: T, weight: T, bias?: T): T;
+  dense(x: T, weight: T, bias?: T, activation?: 'relu'): T;
+  activate(x: T, activation: 'relu' | 'sigmoid' | 'elu' | 'quick-gelu'): T;
   gelu(x: T, approximate: 'none' | 'tanh'): T;
   /** Normalises `x + residual`. */
   layerNorm(x: T, options: NormOptions<T>): T;
   attention(q: T, k: T, v: T, options: AttentionOptions<T>): T;
   embedding(ids: T, table: T): T;
+  /** `b` broadcasts to the shape of `a`. */
   add(a: T, b: T): T;
+  mul(a: T, b: T): T;
+  /** Keeps the axis. */
+  mean(x: T, axis: number): T;
+  /** To unit length, along the last axis. */
+  normalize(x: T): T;
   scale(x: T, factor: number): T;
   narrow(x: T, axis: number, start: number, length: number): T;
   /** Equal parts of the last axis. */
   split(x: T, parts: number): T[];
   concat(parts: T[], axis: number): T;
+  conv2d(map: T, filter: T, options: ConvOptions<T>): T;
+  /** ResNet's: 3×3, with stride 2 and padding 1, of a map that has no negative value. */
+  maxPool(map: T): T;
+  /** [batch, pixels, channels] */
+  tokens(map: T): T;
 }
 
 export interface AdamWSettings {
@@ -66,10 +103,14 @@ export interface Workload {
   flops?: number;
   bytes?: number;
   training?: boolean;
+  needs?: keyof DetectionOps<unknown>;
   /** In float64. A model has none. */
   reference?(): ArrayLike<number>;
   deixis(rt: Runtime): Prepared;
-  program(): Program;
+  /** Other ways to do the same in Deixis, by name. */
+  alternatives?: Record<string, (rt: Runtime) => Prepared>;
+  /** Left out if the peers take no part. */
+  program?(): Program;
 }
 
 /** A rival library. */
@@ -77,6 +118,8 @@ export interface Peer {
   name: string;
   /** Whether it has gradients. */
   trains?: boolean;
+  /** Each operation that it does not have, with what it does in its place. */
+  lacks?: Partial<Record<keyof DetectionOps<unknown>, string>>;
   /** `once` says that a single run may be all, so that recording it for replay would be wasted. */
   prepare(program: Program, options: { once: boolean }): Promise<Prepared>;
 }
@@ -86,6 +129,19 @@ export function mapValues<From, To>(
   change: (value: From, name: string) => To,
 ): Record<string, To> {
   return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value, name)]));
+}
+
+/** A map or a filter, with its four axes in another order. */
+export function permuted({ shape, data }: Values, order: number[]): Values {
+  const strides = [shape[1] * shape[2] * shape[3], shape[2] * shape[3], shape[3], 1];
+  const [sizes, steps] = [shape, strides].map((values) => order.map((axis) => values[axis]));
+  const result = new Float32Array(data.length);
+  for (let line = 0; line * sizes[3] < data.length; line++) {
+    const [plane, row] = [Math.floor(line / sizes[2]), line % sizes[2]];
+    const start = Math.floor(plane / sizes[1]) * steps[0] + (plane % sizes[1]) * steps[1] + row * steps[2];
+    for (let i = 0; i < sizes[3]; i++) result[line * sizes[3] + i] = data[start + i * steps[3]];
+  }
+  return { shape: sizes, data: result };
 }
 
 /** To add to the scores of attention, for a peer that has no causal option. */
