@@ -1,12 +1,12 @@
 import type { Grants } from '../hosts/host.js';
 import { makeFolder, nameOf, readText, requireFolder } from '../io/files.js';
-import { shippedResolverFolder } from '../package-files.js';
+import { shippedDetectorFolder, shippedResolverFolder } from '../package-files.js';
 import type { Inputs, Supplied } from '../tasks/task.js';
 
 export type Assignment = [key: string, value: string];
 
 const TEXT_LIMIT_MEGABYTES = 256;
-const shippedFolders: Record<string, () => string> = { resolver: shippedResolverFolder };
+const shippedFolders: Record<string, () => string> = { resolver: shippedResolverFolder, detector: shippedDetectorFolder };
 
 /** The portable archive ships no models, which matters only to a task that then needs one. */
 function shippedFolder(name: string): string | undefined {
