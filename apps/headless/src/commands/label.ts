@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Label, labelFile, parseTurns, type Split, type Turn, turnsToLabel } from '@deixis/dialogue';
 import { grantedFiles } from '../hosts/granted-files.js';
-import { asFolder } from '../hosts/host.js';
+import { asFolder, type HostName } from '../hosts/host.js';
 import { runJob } from '../hosts/run.js';
 import { checkOutputs, nameOf, readText } from '../io/files.js';
 import { createStatus } from '../io/status.js';
@@ -38,6 +38,13 @@ async function askTeacher(turns: Turn[], teacher: Teacher, file: LabelFile, conc
   await askAbout(turns, teacher, { concurrency, onLabel, onFailure: status.note }).finally(status.clear);
 }
 
+async function askStudent(turns: Turn[], location: string, file: LabelFile, host: HostName): Promise<void> {
+  const onPart = async (part: unknown): Promise<void> => {
+    for (const each of part as Label[]) file.add(each);
+  };
+  await runJob('label', { turns }, { host, grants: { student: { location } }, onPart });
+}
+
 export async function label(options: LabelOptions): Promise<void> {
   const { student, host } = options;
   const named = namedTeacher(options);
@@ -50,15 +57,14 @@ export async function label(options: LabelOptions): Promise<void> {
   checkOutputs({ out: path }, { data: options.data });
 
   const file = await LabelFile.open(path);
-  const pending = file.lacking(turns);
-  if (teacher) await askTeacher(pending, teacher, file, options.concurrency);
-  else if (student && pending.length > 0) {
-    const onPart = async (part: unknown): Promise<void> => {
-      for (const each of part as Label[]) file.add(each);
-    };
-    await runJob('label', { turns: pending }, { host, grants: { student: { location: student } }, onPart });
+  let pending: Turn[];
+  try {
+    pending = file.lacking(turns);
+    if (teacher) await askTeacher(pending, teacher, file, options.concurrency);
+    else if (student && pending.length > 0) await askStudent(pending, student, file, host);
+  } finally {
+    file.close();
   }
-  file.close();
 
   const failed = file.lacking(pending).length;
   if (failed > 0)

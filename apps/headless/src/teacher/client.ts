@@ -7,8 +7,6 @@ export interface TeacherOptions {
   endpoint: string;
   teacher: string;
   retries?: number;
-  /** Seconds, for one request. */
-  timeout?: number;
   /** More fields for each request's body. A null drops one of the defaults. */
   request?: Record<string, unknown>;
 }
@@ -22,6 +20,8 @@ export class BadReply extends Error {}
 const KEY_VARIABLE = 'DEIXIS_API_KEY';
 /** Statuses that a turn's own text can cause, by its length or its subject. */
 const REFUSALS = [400, 413, 422];
+/** Node's own fetch waits no longer for a reply. */
+const TIMEOUT_MS = 300_000;
 const DEFAULT_REQUEST = { temperature: 0, max_completion_tokens: 400 };
 
 function baseAddress(endpoint: string): URL {
@@ -37,7 +37,7 @@ function rootCause(error: Error): string {
   return error.cause instanceof Error ? rootCause(error.cause) : error.message;
 }
 
-export function connectTeacher({ endpoint, teacher, retries = 4, timeout = 300, request }: TeacherOptions): Teacher {
+export function connectTeacher({ endpoint, teacher, retries = 4, request }: TeacherOptions): Teacher {
   const url = baseAddress(endpoint);
   const baseURL = url.origin + url.pathname;
   const key = process.env[KEY_VARIABLE]?.trim();
@@ -53,7 +53,7 @@ export function connectTeacher({ endpoint, teacher, retries = 4, timeout = 300, 
     organization: null,
     project: null,
     maxRetries: retries,
-    timeout: timeout * 1000,
+    timeout: TIMEOUT_MS,
     logLevel: 'off',
   });
   const settings = Object.entries({ ...DEFAULT_REQUEST, ...request }).filter(([, value]) => value !== null);

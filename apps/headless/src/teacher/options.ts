@@ -50,6 +50,5 @@ export function addLabelCommand(program: Command): void {
     .option('--retries <count>', 'after a rate limit, a server error or a lost connection (default: 4)', (text) =>
       text === '0' ? 0 : positiveInteger(text),
     )
-    .option('--timeout <seconds>', 'for one request (default: 300)', (text) => Math.min(positiveInteger(text), 86_400))
     .action(async (options) => (await import('../commands/label.js')).label(options));
 }

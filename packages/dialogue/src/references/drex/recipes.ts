@@ -38,7 +38,7 @@ const small: DrexRecipe = {
   config: { embd_pdrop: 0, resid_pdrop: 0, attn_pdrop: 0 },
   history: 3,
   batchSize: 4,
-  steps: 200,
+  steps: 140,
   optimizer: {
     kind: 'adamw',
     lr: 3e-4,
@@ -47,8 +47,8 @@ const small: DrexRecipe = {
     groups: [{ match: 'wte|wpe|\\.h\\.[0-2]\\.', lr: 0 }],
   },
   schedule: { kind: 'linear', warmUp: 0.05 },
-  validateEvery: 100,
-  checkpointEvery: 100,
+  validateEvery: 140,
+  checkpointEvery: 70,
 };
 
 /** A tiny model from random weights, to try the machinery. */
