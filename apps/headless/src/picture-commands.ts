@@ -18,7 +18,7 @@ function pictureCommand(program: Command, name: string, defaultModel: string): C
 /** The commands that find boxes in a picture. */
 export function addPictureCommands(program: Command): void {
   pictureCommand(program, 'detect', 'facebook/detr-resnet-50')
-    .description('find the objects in a picture')
+    .description('find the objects in a picture; "--model shipped" knows clothes and furniture')
     .option('--top-k <count>', 'keep at most this many boxes', positiveInteger)
     .action(async (image, options) => (await import('./commands/pictures.js')).detect(image, options));
 

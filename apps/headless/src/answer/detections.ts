@@ -13,10 +13,13 @@ export async function drawDetections(image: string, detections: Detection[]): Pr
   const scene = await photograph(image);
   const { width, height } = scene;
   const colours = new Map<string, string>();
+  const hasOwnColours = new Set(detections.map(({ label }) => label)).size <= palette.length;
   const marks = detections.map(({ label, score, box }) => {
+    // Where its colour tells a label, only the best box spells it out, which keeps a crowded picture readable.
+    const name = hasOwnColours && colours.has(label) ? '' : `${excerpt(label, 28)}  `;
     const colour = colours.get(label) ?? palette[colours.size % palette.length];
     colours.set(label, colour);
-    return { box, label: `${excerpt(label, 28)}  ${percent(score)}`, colour };
+    return { box, label: name + percent(score), colour };
   });
   const unit = Math.max(5, Math.round(Math.sqrt(width * height) / 150));
   return sharp({ create: { width, height, channels: 3, background: paper } })

@@ -1,4 +1,4 @@
-import type { Box } from '@deixis/dialogue';
+import { type Box, intersection, type Size } from '@deixis/models';
 import type { OverlayOptions } from 'sharp';
 import type { Scene } from './scene.js';
 import { typeset } from './typeset.js';
@@ -27,15 +27,15 @@ export async function markedScene(scene: Scene, marks: Mark[], width: number, un
       return { ...mark, text, width: text.width + 3 * padding, height: 3 * unit + padding };
     }),
   );
-  const labels = wanted.filter((tag) => tag.width <= width && Math.max(tag.height, tag.text.height) <= scene.height);
-  const tags = placeTags(labels, { width, height: scene.height, gap: padding });
+  const fitting = wanted.filter((tag) => tag.width <= width && Math.max(tag.height, tag.text.height) <= scene.height);
+  const tags = placeTags(fitting, { width, height: scene.height, gap: padding });
 
   const rectangle = ([x, y, w, h]: Box, paint = ''): string =>
     `<rect x="${x}" y="${y}" width="${w}" height="${h}" rx="${unit}" ${paint}/>`;
   const outlines = lit.map(({ box }) => rectangle(box)).join('');
   // The best go last, so that they lie on top.
   const coloured = lit.toReversed().map(({ box, colour }) => rectangle(box, `stroke="${colour}"`));
-  const filled = tags.map((tag, index) => rectangle(tag, `fill="${labels[index].colour}"`));
+  const filled = tags.map(({ place, colour }) => rectangle(place, `fill="${colour}"`));
   const whole = `width="${scene.width}" height="${scene.height}"`;
   const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${scene.height}">
     <mask id="unlit"><rect ${whole} fill="#fff"/>${outlines}</mask>
@@ -48,8 +48,7 @@ export async function markedScene(scene: Scene, marks: Mark[], width: number, un
   return [
     { ...scene.layer, left: 0, top: 0 },
     { input: Buffer.from(svg), left: 0, top: 0 },
-    ...labels.map(({ text }, index) => {
-      const [x, y, w, h] = tags[index];
+    ...tags.map(({ text, place: [x, y, w, h] }) => {
       return {
         input: text.input,
         left: Math.round(x + (w - text.width) / 2),
@@ -59,22 +58,25 @@ export async function markedScene(scene: Scene, marks: Mark[], width: number, un
   ];
 }
 
-/** Puts each tag above its box, or failing that as near as it can be without covering another. */
-function placeTags(
-  wanted: { box: Box; width: number; height: number }[],
-  area: { width: number; height: number; gap: number },
-): Box[] {
-  const placed: Box[] = [];
-  const isFree = ([x, y, w, h]: Box): boolean =>
-    y >= 0 &&
-    y + h <= area.height &&
-    placed.every(([a, b, c, d]) => x >= a + c || a >= x + w || y >= b + d || b >= y + h);
-  for (const { box, width, height } of wanted) {
+/** Puts each tag beside its box, clear of the other boxes if it can. One that would cover another tag is left out. */
+function placeTags<Tag extends Size & { box: Box }>(
+  wanted: Tag[],
+  area: Size & { gap: number },
+): (Tag & { place: Box })[] {
+  const placed: (Tag & { place: Box })[] = [];
+  const isFree = (place: Box): boolean =>
+    place[1] >= 0 && place[1] + place[3] <= area.height && placed.every((tag) => intersection(tag.place, place) === 0);
+  for (const tag of wanted) {
+    const { box, width, height } = tag;
     const x = Math.max(0, Math.min(box[0] + (box[2] - width) / 2, area.width - width));
     const step = height + area.gap;
-    const rows = [box[1] - step, box[1] + box[3] + area.gap, ...[0, 1, 2, 3].map((n) => box[1] + area.gap + n * step)];
-    const options = rows.map((y): Box => [x, y, width, height]);
-    placed.push(options.find(isFree) ?? [x, Math.max(0, box[1] - step), width, height]);
+    const inside = [0, 1, 2, 3].map((n) => box[1] + area.gap + n * step).filter((y) => y < box[1] + box[3]);
+    const rows = [box[1] - step, box[1] + box[3] + area.gap, ...inside];
+    const free = rows.map((y): Box => [x, y, width, height]).filter(isFree);
+    const isClear = (place: Box): boolean =>
+      wanted.every((other) => other === tag || intersection(other.box, place) === 0);
+    const place = free.find(isClear) ?? free[0];
+    if (place) placed.push({ ...tag, place });
   }
   return placed;
 }

@@ -5,6 +5,7 @@ import { checkOutputs, isSameFile, writeWhole } from '../io/files.js';
 import { columns, percent } from '../io/format.js';
 import { readPicture } from '../io/pictures.js';
 import { printResult } from '../io/terminal.js';
+import { shippedDetectorFolder } from '../package-files.js';
 import type { CommonOptions } from './options.js';
 
 interface DetectOptions extends CommonOptions {
@@ -22,7 +23,8 @@ interface GroundOptions extends DetectOptions {
 export async function detect(path: string, options: DetectOptions): Promise<void> {
   const { host, model, threshold, topK } = options;
   const input = { image: await readInput(path, options), threshold, topK };
-  const found = await runJob('detect', input, { host, grants: { model: { location: model } } });
+  const location = model === 'shipped' ? shippedDetectorFolder() : model;
+  const found = await runJob('detect', input, { host, grants: { model: { location } } });
   await report(
     path,
     found,

@@ -32,12 +32,10 @@ export async function withPicture<Result>(
   }
 }
 
-/** A picture for a job's input: a data URL that both hosts decode to the same pixels. */
+/** A picture for a job's input, as a data URL. What the hosts cannot decode, or decode differently, becomes a PNG. */
 export function readPicture(path: string): Promise<string> {
-  return withPicture(path, async (picture, { format, space, orientation = 1 }) => {
-    const isPlain = format === 'jpeg' ? space !== 'cmyk' : ['png', 'webp'].includes(format) && orientation === 1;
-    // Browsers fill in what a damaged file lacks, so it is decoded here in any case.
-    if (isPlain) await picture.resize(1, 1, { fit: 'fill' }).raw().toBuffer();
+  return withPicture(path, async (picture, { format, space }) => {
+    const isPlain = ['png', 'jpeg', 'webp'].includes(format) && space !== 'cmyk';
     const drawn = format === 'svg' ? picture.flatten({ background: '#fff' }) : picture;
     const bytes = await (isPlain ? readFile(path) : drawn.png({ compressionLevel: 1 }).toBuffer());
     return `data:image/${isPlain ? format : 'png'};base64,${bytes.toString('base64')}`;

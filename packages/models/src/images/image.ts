@@ -16,9 +16,13 @@ export type ImageInput = ImageFile | Pixels | GPUCopyExternalImageSource | GPUTe
 /** COPY_DST, TEXTURE_BINDING and RENDER_ATTACHMENT. */
 const TILE_USAGE = 2 | 4 | 16;
 
+/** Unlike `instanceof`, it knows objects from another realm, and needs no global that a host may lack. */
+function tagOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice('[object '.length, -1);
+}
+
 function isFile(image: ImageInput): image is ImageFile {
-  const tag = Object.prototype.toString.call(image);
-  return typeof image === 'string' || /^\[object (URL|Blob|File|ArrayBuffer|Uint8Array)]$/.test(tag);
+  return /^(String|URL|Blob|File|ArrayBuffer|Uint8Array)$/.test(tagOf(image));
 }
 
 function isPixels(image: object): image is Pixels {
@@ -51,14 +55,21 @@ async function withDecoded<Result>(
 ): Promise<Awaited<Result>> {
   let decoded: Pixels | ImageBitmap | undefined;
   try {
-    if (!isFile(image)) {
-      if (typeof image !== 'object' || image === null) throw new Error(`${image} is not an image`);
-      return await use(image);
+    if (isFile(image)) {
+      const bytes = await bytesOf(image);
+      checkHeader(bytes);
+      decoded = await decodeImage(bytes);
+      return await use(decoded);
     }
-    const bytes = await bytesOf(image);
-    checkHeader(bytes);
-    decoded = await decodeImage(bytes);
-    return await use(decoded);
+    if (typeof image !== 'object' || image === null) throw new Error(`${image} is not an image`);
+    try {
+      return await use(image);
+    } catch (error) {
+      // Chromium on a software adapter cannot hand video straight to WebGPU.
+      if ((error as Error).name !== 'OperationError' || !tagOf(image).includes('Video')) throw error;
+      decoded = await createImageBitmap(image as ImageBitmapSource);
+      return await use(decoded);
+    }
   } catch (error) {
     throw explain(error, image);
   } finally {
@@ -118,7 +129,9 @@ function toPicture(runtime: Runtime, image: Exclude<ImageInput, ImageFile>): Pic
     return detach(image);
   }
   if (isPixels(image)) return uploadPixels(runtime, image);
-  if (!('createView' in image)) return copyFromBrowser(runtime, image);
+  if (/^(ImageBitmap|VideoFrame|OffscreenCanvas|HTML(Image|Video|Canvas)Element)$/.test(tagOf(image)))
+    return copyFromBrowser(runtime, image as GPUCopyExternalImageSource);
+  if (!('createView' in image)) throw new Error(`this ${tagOf(image)} is not an image`);
   checkSize(image);
   return fromTexture(runtime, image, { packed: true }) as Picture;
 }
