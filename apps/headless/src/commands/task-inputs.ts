@@ -6,7 +6,10 @@ import type { Inputs, Supplied } from '../tasks/task.js';
 export type Assignment = [key: string, value: string];
 
 const TEXT_LIMIT_MEGABYTES = 256;
-const shippedFolders: Record<string, () => string> = { resolver: shippedResolverFolder, detector: shippedDetectorFolder };
+const shippedFolders: Record<string, () => string> = {
+  resolver: shippedResolverFolder,
+  detector: shippedDetectorFolder,
+};
 
 /** The portable archive ships no models, which matters only to a task that then needs one. */
 function shippedFolder(name: string): string | undefined {

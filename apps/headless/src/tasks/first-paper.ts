@@ -7,6 +7,7 @@ import {
   type GenerativeRecipe,
   generativeRecipes,
   type Looking,
+  loadDetector,
   trainCoreference,
   trainDisambiguation,
   trainGenerative,
@@ -20,9 +21,7 @@ export function looking(context: TaskContext, runtime: () => Promise<Runtime>): 
   let detector: Promise<Detector> | undefined;
   return {
     detector: () => {
-      detector ??= runtime().then(async (rt) =>
-        (await import('@deixis/dialogue')).loadDetector({ runtime: rt, model: context.folder('detector') }),
-      );
+      detector ??= runtime().then((rt) => loadDetector({ runtime: rt, model: context.folder('detector') }));
       return detector;
     },
     cache: context.folder('features'),

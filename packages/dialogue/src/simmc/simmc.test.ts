@@ -2,10 +2,11 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { tinySimmc } from '../fixtures/simmc.js';
 import { encodeJson, memoryFolder } from '../folder.js';
+import { baseline } from './baselines.js';
 import { readDialogues } from './dialogues.js';
 import { type EvaluationTask, evaluate } from './evaluate.js';
 import { accuracy, objectF1 } from './metrics.js';
-import { readScenes, turnAt } from './scenes.js';
+import { readSceneFiles, readScenes, turnAt } from './scenes.js';
 
 describe('reading', async () => {
   const data = tinySimmc(1);
@@ -39,6 +40,11 @@ describe('reading', async () => {
   test('gives no description when asked for none', async () => {
     const { objects } = turnAt(dialogue, 0, await readScenes(data, [dialogue], 'none'));
     expect(objects.map(({ description }) => description)).toEqual([undefined, undefined, undefined]);
+  });
+
+  test('takes no scene for its twin with or without "m_"', async () => {
+    await expect(readSceneFiles(data, ['back'])).rejects.toThrow('has no file public/back_scene.json');
+    await expect(readSceneFiles(data, ['m_front'])).rejects.toThrow('has no file public/m_front_scene.json');
   });
 
   test('names a missing or faulty file', async () => {
@@ -75,6 +81,33 @@ describe('metrics', () => {
       expect(swapped).toMatchObject({ precision: recall, recall: precision, f1: expect.closeTo(f1, 12) });
     });
     fc.assert(property, { seed: 1 });
+  });
+});
+
+describe('baselines', () => {
+  const score = async (task: EvaluationTask, name: Parameters<typeof baseline>[0], count = 2) =>
+    (await evaluate({ task, data: tinySimmc(count), split: 'dev', system: baseline(name) })).scores;
+
+  test('the previous objects, broken down', async () => {
+    expect(await score('coreference', 'previous')).toMatchObject({
+      precision: 1 / 3,
+      recall: 1 / 4,
+      forbiddenInputs: [],
+      breakdown: {
+        fashion: { turns: 4, precision: 1 / 3 },
+        furniture: { turns: 4 },
+        ambiguous: { turns: 2, precision: 1 / 2, recall: 1 },
+        afterClarification: { turns: 2, f1: 0 },
+      },
+    });
+    expect(await score('coreference', 'all-previous')).toMatchObject({ precision: 3 / 6, recall: 3 / 4 });
+  });
+
+  test('chance, and every object', async () => {
+    expect(await score('disambiguation', 'random', 500)).toMatchObject({ accuracy: expect.closeTo(0.5, 1) });
+    expect(await score('coreference', 'random-5', 500)).toMatchObject({ recall: expect.closeTo(1 / 24, 1.5) });
+    expect(await score('candidates', 'all')).toMatchObject({ precision: 2 / 3, recall: 1 });
+    await expect(score('candidates', 'previous')).rejects.toThrow('does coreference, not candidates');
   });
 });
 
