@@ -2,12 +2,13 @@ import { createRuntime, type Runtime } from '@deixis/runtime';
 import { type JobName, jobs } from '../jobs/index.js';
 import { asFolder, type Files, type Host, type HostName, type Message, messageOf, type Task } from './host.js';
 
-/** The two things in which the hosts differ. */
+/** The things in which the hosts differ. */
 export interface Platform {
   name: HostName;
   files(key: string): Files;
   /** Delivers messages in order. */
   send(message: Message): Promise<void>;
+  onSoftwareAdapter?(): void;
 }
 
 const progressIntervalMs = 80;
@@ -31,7 +32,10 @@ function createHost(task: Task, platform: Platform): Host {
   return {
     name: platform.name,
     runtime: () => {
-      runtime ??= requestRuntime(task.deviceTimeoutMs).then((rt) => withTuning(rt, task.tuning));
+      runtime ??= requestRuntime(task.deviceTimeoutMs).then((rt) => {
+        if (rt.adapter.software) platform.onSoftwareAdapter?.();
+        return withTuning(rt, task.tuning);
+      });
       return runtime;
     },
     folder: (key) => asFolder(task.grants[key].location, platform.files(key)),

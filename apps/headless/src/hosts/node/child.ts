@@ -1,5 +1,6 @@
 import { grantedFiles } from '../granted-files.js';
 import type { Message, Task } from '../host.js';
+import { relaxPolling } from './polling.js';
 
 const send = (message: Message): Promise<void> => new Promise((resolve) => process.send?.(message, () => resolve()));
 
@@ -18,6 +19,7 @@ process.once('message', async (task: Task) => {
   await execute(task, {
     name: 'node',
     send,
+    onSoftwareAdapter: relaxPolling,
     files: (key) => grantedFiles(task.grants[key], (progress) => void send({ kind: 'progress', progress })),
   });
 });
