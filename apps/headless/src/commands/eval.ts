@@ -10,7 +10,7 @@ import type { CommonOptions } from './options.js';
 import { type Assignment, changed, supply } from './task-inputs.js';
 
 interface EvalOptions extends CommonOptions {
-  data: string;
+  data?: string;
   split?: string;
   model?: string;
   predictions?: string;

@@ -30,6 +30,8 @@ export async function supply(
   const unknown = Object.keys(named).find((key) => named[key] !== undefined && !Object.hasOwn(inputs, key));
   if (unknown) throw new Error(`${command} takes no "${unknown}". It reads: ${Object.keys(inputs).join(', ')}.`);
 
+  if (named.data === undefined && !inputs.data.optional) throw new Error(`${command} needs --data.`);
+
   const grants: Grants = {};
   const texts: Supplied['texts'] = {};
   for (const [key, { kind, location: fallback, shipped }] of Object.entries(inputs)) {

@@ -37,8 +37,7 @@ export async function train(name: string, options: TrainOptions): Promise<void> 
   if (options.printRecipe) return write(`${JSON.stringify(recipe, null, 2)}\n`);
 
   const { data, out, encoder } = options;
-  if (data === undefined || out === undefined)
-    throw new Error(`train needs ${data === undefined ? '--data, what to learn from' : '--out, a folder'}.`);
+  if (out === undefined) throw new Error('train needs --out, a folder.');
   const named = { encoder, ...Object.fromEntries(options.with ?? []), data };
   const { grants, supplied } = await supply(`train ${name}`, task.inputs?.(recipe) ?? {}, named);
   grants.out = { location: makeFolder(out), writable: true };

@@ -10,6 +10,8 @@ export interface Input {
   location?: string | null;
   /** Or the default is one of the models that come with Deixis. */
   shipped?: 'resolver' | 'detector';
+  /** Only `data` is required, unless it says this. */
+  optional?: boolean;
 }
 
 /** By key. `data` is always among them, as a folder unless the task says otherwise. */
