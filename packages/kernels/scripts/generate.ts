@@ -10,7 +10,9 @@ const source = fileURLToPath(new URL('../src', import.meta.url));
 
 function reflectLayout(wgsl: string): { bindings: Binding[]; params: Param[] } {
   // The declarations alone: wgsl_reflect's parser refuses some valid expressions.
-  const { storage, uniforms } = new WgslReflect(wgsl.match(/^(struct Params \{[^}]*\}|@group.*var<.*)/gm)?.join('\n') ?? '');
+  const { storage, uniforms } = new WgslReflect(
+    wgsl.match(/^(struct Params \{[^}]*\}|@group.*var<.*)/gm)?.join('\n') ?? '',
+  );
   if (uniforms.length !== 1 || uniforms[0].binding !== 0) throw new Error('expected one uniform, at binding 0');
   return {
     bindings: storage.map(({ name, binding, access }) => ({ name, binding, writable: access === 'read_write' })),

@@ -5,6 +5,7 @@
  */
 import type { AttentionProblem } from './attention/plan.js';
 import type { RowsProblem } from './common/rows.js';
+import type { Conv2dProblem } from './conv/plan.js';
 import { ceilDiv } from './core/shape.js';
 import type { Target } from './core/target.js';
 import type { DecodeAttentionProblem } from './decode-attention/plan.js';
@@ -29,6 +30,21 @@ export function chooseMatmul(problem: MatmulProblem, target: Target): string {
   return problem.k >= 256 && tileCount(problem, 32, 32) < 2 * BUSY_WORKGROUPS ? 'split-k' : 'tiled-32x32';
 }
 
+/** The matmul's choice among the loops that a convolution shares with it. */
+export function chooseLoop(sizes: MatmulProblem, target: Target): string {
+  const variant = chooseMatmul(sizes, target);
+  return variant === 'few-rows' ? 'split-k' : variant;
+}
+
+/**
+ * Winograd saves three quarters of the products, but its transforms go through memory: each pixel's takes wide layers
+ * to pay for, and the weight's takes many tiles. A GPU does far more arithmetic for each byte that it moves.
+ */
+export function prefersWinograd({ channels, filters }: Conv2dProblem, tiles: number, target: Target): boolean {
+  const [narrowest, fewest] = target.adapterClass === 'hardware' ? [128, 128] : [32, 16];
+  return Math.min(channels, filters) >= narrowest && tiles >= fewest;
+}
+
 export function chooseSplits(problem: MatmulProblem): number {
   const wanted = ceilDiv(4 * BUSY_WORKGROUPS, tileCount(problem, 32, 32));
   return Math.max(2, Math.min(wanted, Math.floor(problem.k / 64), 64));
@@ -36,23 +52,26 @@ export function chooseSplits(problem: MatmulProblem): number {
 
 /**
  * Relative costs: the product of two 4×4 blocks, carrying its sum to the next round, loading a block of A or of B, and
- * compiling that product. A block is [down, across, steps]; at 128×768×768 on SwiftShader, [16, 2, 2] ran 1.25 times as fast as [8, 2, 1].
+ * compiling that product. A block is [down, across, steps]. SwiftShader's are fitted to timings at 256×528×128, where
+ * [16, 2, 2] ran 1.4 times as fast as [4, 2, 2]. 13 down suits a ResNet's 49 and 196 pixels.
  */
 const REGISTER_BLOCKS = {
   swiftshader: {
     threads: 4,
-    product: 1.2,
-    carry: 0.8,
-    loadA: 4,
-    loadB: 2.5,
-    compile: 1300,
+    product: 0.4,
+    carry: 0.5,
+    loadA: 2.8,
+    loadB: 2.4,
+    compile: 1000,
     blocks: [
       [1, 1, 1],
       [1, 2, 1],
       [4, 1, 1],
-      [4, 2, 1],
+      [4, 2, 2],
       [8, 2, 2],
+      [13, 2, 2],
       [16, 2, 2],
+      [16, 4, 2],
     ],
   },
   software: {
@@ -90,9 +109,10 @@ export function chooseRegisterBlock({ m, n, k, batch = 1 }: MatmulProblem, targe
     REGISTER_BLOCKS[swiftShader ? 'swiftshader' : 'software'];
   const costOf = ([down, across, steps]: number[]): number => {
     const rounds = batch * ceilDiv(m, 4 * down) * ceilDiv(n, 4 * across * threads) * ceilDiv(k, 4 * steps);
-    const loadsOfA = swiftShader && target.subgroups && down >= 4 ? down / 4 : down;
+    const loadsOfA = swiftShader && target.subgroups ? Math.floor(down / 4) + (down % 4) : down;
     const step = down * across * product + loadsOfA * loadA + across * loadB;
-    return rounds * (steps * step + down * across * carry) + compile * down * across * steps;
+    const size = down * across * steps;
+    return rounds * (steps * step + down * across * carry) + compile * size * Math.max(1, size / 64);
   };
   const [down, across, steps] = blocks.reduce((best, block) => (costOf(block) < costOf(best) ? block : best));
   return { threads, down, across, steps };

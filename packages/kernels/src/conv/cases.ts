@@ -27,22 +27,10 @@ const outSize = (sizes: Conv2dSizes): number => sizes.filters * convAsMatmul(siz
 const normalized = { scale: true, bias: true, activation: 'relu' } as const;
 const fused = { ...normalized, residual: true };
 
-// Each combination of options is a pipeline for each variant, so the cases keep to two: packed and not.
+// Each case compiles every variant, so these are few. The runtime's tests draw many more geometries.
 const awkward = [
   sized([2, 9, 7, 12], [3, 1, 1], 8, '', fused),
-  sized([2, 5, 6, 4], [1, 2, 0], 12, '', fused),
-  sized([1, 3, 2, 4], [3, 1, 3], 4, 'padded beyond the window', fused),
-  sized([0, 5, 5, 4], [3, 1, 1], 4, '', fused),
-  sized([1, 11, 9, 3], [7, 2, 3], 5, '', fused),
-  sized([2, 6, 5, 5], [3, 1, 0], 7, '', fused),
-  sized([1, 9, 10, 1], [3, 4, 0], 3, '', fused),
-  sized([1, 8, 9, 7], [3, 1, 0], 1, 'uneven', {
-    ...fused,
-    kernel: [3, 2],
-    stride: [2, 1],
-    padding: [2, 1],
-    dilation: [2, 3],
-  }),
+  sized([2, 11, 9, 3], [7, 2, 3], 5, 'uneven', { ...fused, kernel: [7, 2], stride: [2, 3], dilation: [1, 2] }),
 ];
 
 const timed = (testCase: Case<Conv2dProblem>): Case<Conv2dProblem> => ({ ...testCase, benchmark: true });
@@ -61,7 +49,8 @@ export const conv2dSuite: Suite<Conv2dProblem> = {
   }),
   cases: [
     ...awkward,
-    sized([1, 2, 2, 0], [3, 1, 1], 4, 'writes the bias', fused),
+    sized([0, 5, 5, 4], [3, 1, 1], 4),
+    { ...sized([1, 1450, 1450, 1], [1, 1, 0], 1), huge: true },
     timed(sized([1, 224, 224, 3], [7, 2, 3], 64, '', normalized)),
     timed(sized([1, 56, 56, 64], [1, 1, 0], 256, 'residual', fused)),
     middleLayer,

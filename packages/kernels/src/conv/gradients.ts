@@ -8,7 +8,8 @@ import * as shaders from '../generated/conv.js';
 import { splitSum } from '../generated/matmul.js';
 import { loopVariants, type Product } from '../matmul/loops/variants.js';
 import { matmulKernel } from '../matmul/plan.js';
-import { type Conv2dSizes, chooseLoop, conv2dKernel, convAsMatmul } from './plan.js';
+import { chooseLoop } from '../selection.js';
+import { type Conv2dSizes, conv2dKernel, convAsMatmul } from './plan.js';
 
 function hasUnitStride({ stride = [1, 1] }: Conv2dSizes): boolean {
   return stride[0] === 1 && stride[1] === 1;

@@ -5,7 +5,7 @@ import type { Target } from '../core/target.js';
 import * as shaders from '../generated/conv.js';
 import { loopVariants, type Product } from '../matmul/loops/variants.js';
 import type { MatmulProblem } from '../matmul/plan.js';
-import { chooseMatmul } from '../selection.js';
+import { chooseLoop, prefersWinograd } from '../selection.js';
 import { planWinograd, suitsWinograd, winogradTiles } from '../winograd/plan.js';
 import { type Conv2dStore, storeOf } from './store.js';
 
@@ -24,15 +24,8 @@ export function convAsMatmul(sizes: Conv2dSizes): MatmulProblem {
   return { m: windowCount(sizes), k: kernel[0] * kernel[1] * channels, n: filters, transposeB: true };
 }
 
-/** The matmul's choice among the loops that a convolution shares with it. */
-export function chooseLoop(sizes: MatmulProblem, target: Target): string {
-  const variant = chooseMatmul(sizes, target);
-  return variant === 'few-rows' ? 'split-k' : variant;
-}
-
 function chooseConv2d(problem: Conv2dProblem, target: Target): string {
-  const wide = Math.min(problem.channels, problem.filters) >= 32;
-  if (suitsWinograd(problem) && wide && winogradTiles(problem) >= 32) return 'winograd';
+  if (suitsWinograd(problem) && prefersWinograd(problem, winogradTiles(problem), target)) return 'winograd';
   return chooseLoop(convAsMatmul(problem), target);
 }
 

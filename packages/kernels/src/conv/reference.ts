@@ -1,4 +1,5 @@
 import { forEachTap, mapSize } from '../common/windows/reference.js';
+import { windowSizes } from '../common/windows/sizes.js';
 import { UNARY } from '../elementwise/reference.js';
 import type { Outputs, Values } from '../testing/suite.js';
 import { type Conv2dProblem, type Conv2dSizes, convAsMatmul } from './plan.js';
@@ -6,9 +7,10 @@ import { type Conv2dProblem, type Conv2dSizes, convAsMatmul } from './plan.js';
 /** Visits each run of `channels` products, with where it lies in `out`, and where it starts in `x` and in the weight. */
 function forEachRun(sizes: Conv2dSizes, visit: (inOut: number, inX: number, inWeight: number) => void): void {
   const { channels } = sizes;
+  const windows = windowSizes(sizes);
   const { m, k, n } = convAsMatmul(sizes);
   for (let window = 0; window < m; window++) {
-    forEachTap(sizes, window, (tap, pixel) => {
+    forEachTap(windows, window, (tap, pixel) => {
       for (let filter = 0; filter < n; filter++)
         visit(window * n + filter, pixel * channels, filter * k + tap * channels);
     });

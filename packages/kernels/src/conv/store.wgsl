@@ -10,14 +10,18 @@
 @group(0) @binding(5) var<storage> scale: array<${Pack}>;
 @group(0) @binding(6) var<storage, read_write> out: array<${Pack}>;
 
-fn storePack(index: u32, column: u32, product: Pack) {
-  var value = product;
-  #if SCALE
-  value *= scale[column / ${WIDTH}];
-  #end
-  #if BIAS
-  value += bias[column / ${WIDTH}];
-  #end
+struct Terms {
+  scale: Pack,
+  bias: Pack,
+}
+
+fn termsOf(column: u32) -> Terms {
+  let pack = column / ${WIDTH};
+  return Terms(${SCALE ? 'scale[pack]' : 'Pack(1)'}, ${BIAS ? 'bias[pack]' : 'Pack()'});
+}
+
+fn storePack(index: u32, terms: Terms, product: Pack) {
+  var value = product * terms.scale + terms.bias;
   #if RESIDUAL
   value += residual[index];
   #end

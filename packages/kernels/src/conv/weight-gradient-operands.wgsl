@@ -11,4 +11,8 @@
 
 fn columnsOfB(matrix: u32, column: u32) -> Places { return tapsOf(column); }
 fn blockB(k: u32, taps: Places) -> mat4x4f { return patchBlock(cornersOf(k), taps); }
-fn storePack(index: u32, column: u32, product: Pack) { out[index] = product; }
+
+alias Terms = u32;
+
+fn termsOf(column: u32) -> Terms { return 0; }
+fn storePack(index: u32, terms: Terms, product: Pack) { out[index] = product; }

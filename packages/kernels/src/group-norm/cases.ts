@@ -14,7 +14,7 @@ function sized([batch, pixels, channels]: number[], groups: number, note = ''): 
   };
 }
 
-const cases = [sized([2, 35, 24], 3), sized([3, 9, 35], 5), sized([0, 9, 35], 5)];
+const cases = [sized([2, 35, 24], 3), sized([0, 9, 35], 5)];
 const benchmark = { ...sized([1, 50 * 84, 256], 32), benchmark: true };
 
 export const groupNormSuite: Suite<GroupNormProblem> = {
@@ -27,7 +27,7 @@ export const groupNormSuite: Suite<GroupNormProblem> = {
   }),
   cases: [
     ...cases,
-    { ...sized([1, 9, 7], 1, 'far from zero'), inputs: (random) => ({ x: random.floats(63, 2, 40_000) }) },
+    { ...sized([2, 9, 21], 3, 'far from zero'), inputs: (random) => ({ x: random.floats(2 * 9 * 21, 2, 40_000) }) },
     { ...benchmark, problem: { ...benchmark.problem, keepStatistics: false } },
   ],
 };

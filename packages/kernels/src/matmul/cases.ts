@@ -30,7 +30,7 @@ export const matmulSuite: Suite<MatmulProblem> = {
     sized(3, 8, 4, 'batched, B shared', { batch: 5, sharedB: true, residual: true }),
     sized(1, 4, 50_257, 'linear', linear),
     sized(9, 44, 35, 'q8 linear', { ...linear, formatB: 'q8' }),
-    sized(130, 516, 1028, 'linear, large blocks', linear),
+    sized(102, 516, 1028, 'linear, large blocks', linear),
     sized(3, 0, 4, 'writes zeros'),
     sized(0, 4, 4),
     { ...sized(1, 1, 1, 'batch 65,537', { batch: 65_537 }), huge: true },

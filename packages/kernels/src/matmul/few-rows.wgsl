@@ -41,5 +41,5 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     }
   }
   workgroupBarrier();
-  if (lane < ${ROWS}) { storeQuad(tile.matrix, tile.row + lane, column, parts[lane][thread - lane * LANE_STRIDE]); }
+  if (lane < ${ROWS}) { storeQuad(tile.matrix, tile.row + lane, column, termsOfQuad(column), parts[lane][thread - lane * LANE_STRIDE]); }
 }

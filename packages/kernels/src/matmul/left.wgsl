@@ -8,18 +8,17 @@
 #include "stored.wgsl"
 #end
 
-struct Rows {
-  start: u32,
-  row: u32,
+#if TRANSPOSE_A
+fn rowsOfA(matrix: u32, row: u32) -> vec2u { return vec2u(matrix * params.strideA, row); }
+
+fn blockA(rows: vec2u, k: u32) -> mat4x4f {
+  return transpose(zeroPastK(stored_a(linesOf_a(rows[0], params.k, params.m, k), params.m, rows[1]), k));
 }
+#else
+fn rowsOfA(matrix: u32, row: u32) -> vec4u { return linesOf_a(matrix * params.strideA, params.m, params.k, row); }
 
-fn rowsOfA(matrix: u32, row: u32) -> Rows { return Rows(matrix * params.strideA, row); }
-
-fn blockA(rows: Rows, k: u32) -> mat4x4f {
-  #if TRANSPOSE_A
-  return transpose(zeroPastK(stored_a(rows.start, params.k, params.m, k, rows.row), k));
-  #else
-  let block = stored_a(rows.start, params.m, params.k, rows.row, k);
+fn blockA(rows: vec4u, k: u32) -> mat4x4f {
+  let block = stored_a(rows, params.k, k);
   return ${RAGGED_K ? 'transpose(zeroPastK(transpose(block), k))' : 'block'};
-  #end
 }
+#end

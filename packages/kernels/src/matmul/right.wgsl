@@ -10,17 +10,14 @@
 #include "stored.wgsl"
 #end
 
-struct Columns {
-  start: u32,
-  column: u32,
-}
+#if TRANSPOSE_B
+fn columnsOfB(matrix: u32, column: u32) -> vec4u { return linesOf_b(matrix * params.strideB, params.n, params.k, column); }
 
-fn columnsOfB(matrix: u32, column: u32) -> Columns { return Columns(matrix * params.strideB, column); }
+fn blockB(k: u32, columns: vec4u) -> mat4x4f { return zeroPastK(transpose(stored_b(columns, params.k, k)), k); }
+#else
+fn columnsOfB(matrix: u32, column: u32) -> vec2u { return vec2u(matrix * params.strideB, column); }
 
-fn blockB(k: u32, columns: Columns) -> mat4x4f {
-  #if TRANSPOSE_B
-  return zeroPastK(transpose(stored_b(columns.start, params.n, params.k, columns.column, k)), k);
-  #else
-  return zeroPastK(stored_b(columns.start, params.k, params.n, k, columns.column), k);
-  #end
+fn blockB(k: u32, columns: vec2u) -> mat4x4f {
+  return zeroPastK(stored_b(linesOf_b(columns[0], params.k, params.n, k), params.n, columns[1]), k);
 }
+#end

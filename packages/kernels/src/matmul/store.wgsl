@@ -12,11 +12,12 @@
 @group(0) @binding(5) var<storage, read_write> preactivation: array<${Pack}>;
 @group(0) @binding(6) var<storage, read_write> out: array<${Pack}>;
 
-fn storePack(index: u32, column: u32, product: Pack) {
-  var value = product;
-  #if BIAS
-  value += bias[column / ${WIDTH}];
-  #end
+alias Terms = Pack;
+
+fn termsOf(column: u32) -> Terms { return ${BIAS ? `bias[column / ${WIDTH}]` : 'Pack()'}; }
+
+fn storePack(index: u32, terms: Terms, product: Pack) {
+  var value = product${BIAS ? ' + terms' : ''};
   #if KEEP_PREACTIVATION
   preactivation[index] = value;
   #end

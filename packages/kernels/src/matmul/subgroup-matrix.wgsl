@@ -78,6 +78,6 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32, @builtin(subgr
   workgroupBarrier();
   for (var i = 4 * thread; i < 64 * 32; i += 4 * THREADS) {
     let quad = vec4f(tileOut[i], tileOut[i + 1], tileOut[i + 2], tileOut[i + 3]);
-    storeQuad(tile.matrix, tile.row + i / 32, tile.column + i % 32, quad);
+    storeQuad(tile.matrix, tile.row + i / 32, tile.column + i % 32, termsOfQuad(tile.column + i % 32), quad);
   }
 }

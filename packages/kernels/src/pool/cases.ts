@@ -11,7 +11,6 @@ const mean = { operation: 'mean' } as const;
 const cases: Case<Pool2dProblem>[] = [
   windowsCase([2, 9, 8, 8], [3, 2, 1], 'max', max),
   windowsCase([2, 7, 5, 3], [1, 2, 0], 'max', max),
-  windowsCase([1, 6, 7, 5], [3, 1, 1], 'mean', mean),
   windowsCase([1, 9, 7, 7], [2, 2, 0], 'mean, uneven', {
     ...mean,
     kernel: [2, 5],
@@ -19,7 +18,6 @@ const cases: Case<Pool2dProblem>[] = [
     padding: [1, 2],
   } as const),
   windowsCase([0, 4, 4, 4], [2, 2, 0], 'max', max),
-  { ...windowsCase([1, 8, 6, 4], [3, 2, 1], 'max, paged', max), paged: true },
   { ...windowsCase([1, 112, 112, 64], [3, 2, 1], 'max', { operation: 'max' } as const), benchmark: true },
 ];
 

@@ -1,5 +1,8 @@
 import type { AttentionProblem } from '../attention/plan.js';
 import { attentionReference } from '../attention/reference.js';
+import { forEachTap } from '../common/windows/reference.js';
+import { type Conv2dProblem, convAsMatmul, windowSizes } from '../conv/plan.js';
+import { conv2dReference } from '../conv/reference.js';
 import type { MatmulProblem } from '../matmul/plan.js';
 import { matmulReference } from '../matmul/reference.js';
 import { unpackValues } from '../pack/reference.js';
@@ -56,6 +59,24 @@ function sampleMatmul(problem: MatmulProblem, inputs: Inputs, share: number): Sa
   return { length: batch * m * n, rows };
 }
 
+function sampleConv2d(problem: Conv2dProblem, inputs: Inputs, share: number): Sample {
+  const { channels, filters, kernel, scale, bias, residual, activation } = problem;
+  const { m, k } = convAsMatmul(problem);
+  const single = { batch: 1, height: kernel[0], width: kernel[1], channels, filters, kernel };
+  const rows = pickRows(m, share).map((window) => {
+    const x = new Float32Array(k);
+    forEachTap(windowSizes(problem), window, (tap, pixel) => {
+      x.set(inputs.x.subarray(pixel * channels, (pixel + 1) * channels), tap * channels);
+    });
+    const operands = { ...inputs, x, ...(residual && { residual: part(inputs.residual, window, m) }) };
+    return {
+      start: window * filters,
+      values: conv2dReference({ ...single, scale, bias, residual, activation }, operands).out,
+    };
+  });
+  return { length: m * filters, rows };
+}
+
 function sampleAttention(problem: AttentionProblem, { q, k = q, v = q, keyMask }: Inputs, share: number): Sample {
   const { batch, heads, queries, keys, headSize, maskRows, causal, scale, fused } = problem;
   const width = heads * headSize;
@@ -78,13 +99,15 @@ function sampleAttention(problem: AttentionProblem, { q, k = q, v = q, keyMask }
   return { length: count * headSize, rows };
 }
 
-/** The float64 result: whole, or for a long matmul or attention with one output, a sample of its rows. */
+/** The float64 result: whole, or for a long matmul, convolution or attention with one output, a sample of its rows. */
 export function expectationOf(suite: Suite, problem: unknown, inputs: Inputs, flops = REFERENCE_FLOPS): Expected {
   const share = flops / (suite.flops?.(problem) ?? 0);
   if (share < 1 && suite.kernel.name === 'matmul') {
     const matmul = problem as MatmulProblem;
     if (!matmul.keepPreactivation) return { out: sampleMatmul(matmul, inputs, share) };
   }
+  if (share < 1 && suite.kernel.name === 'conv2d')
+    return { out: sampleConv2d(problem as Conv2dProblem, inputs, share) };
   if (share < 1 && suite.kernel.name === 'attention') {
     const attention = problem as AttentionProblem;
     if (!attention.keepStatistics && !attention.dropout) return { out: sampleAttention(attention, inputs, share) };

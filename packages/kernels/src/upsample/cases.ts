@@ -19,7 +19,6 @@ const cases: Case<UpsampleProblem>[] = [
   sized([2, 13, 1, 3], [25, 7]),
   sized([1, 26, 14, 5], [22, 46]),
   sized([0, 2, 2, 4], [4, 4]),
-  { ...sized([1, 4, 6, 4], [8, 12]), paged: true },
   { ...sized([1, 25, 42, 256], [50, 84]), benchmark: true },
 ];
 

@@ -19,6 +19,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
   let tile = index / packs;
   if (tile >= params.tiles) { return; }
   let pack = index - tile * packs;
+  let terms = termsOf(pack * ${WIDTH});
   let corner = cornerOf(tile);
   let start = ((corner.image * params.outHeight + corner.y) * params.outWidth + corner.x) * packs + pack;
 
@@ -33,7 +34,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
   let column${j} = transform(array(row0[${j}], row1[${j}], row2[${j}], row3[${j}], row4[${j}], row5[${j}]));
   #for i in 4
   if ((corner.y + ${i} < params.outHeight) & (corner.x + ${j} < params.outWidth)) {
-    storePack(start + (${i} * params.outWidth + ${j}) * packs, pack * ${WIDTH}, column${j}[${i}]);
+    storePack(start + (${i} * params.outWidth + ${j}) * packs, terms, column${j}[${i}]);
   }
   #end
   #end

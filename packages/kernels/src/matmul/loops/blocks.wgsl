@@ -1,7 +1,7 @@
 // The loops of this folder serve any product, such as a convolution's, that supplies these:
 //   blockA(rowsOfA(matrix, row), k)        element [i][j] is A[row + i, k + j]
 //   blockB(k, columnsOfB(matrix, column))  element [i][j] is B[k + i, column + j]
-//   storePack(index, column, product)
+//   storePack(index, termsOf(column), product)
 // A mat4x4f holds a block's rows as its columns, so the product of two blocks is blockB(...) * blockA(...).
 // Past the edge of m or n a load gives anything, and the store drops the result. Past k it gives zeros.
 #option RAGGED_K = false
@@ -32,18 +32,22 @@ fn tileOf(group: u32, height: u32, width: u32) -> Tile {
   return Tile(group / (down * across), group % down * height, group / down % across * width);
 }
 
-fn storeQuad(matrix: u32, row: u32, column: u32, product: vec4f) {
+// What a store adds to four columns, such as their bias: loaded once for many rows.
+fn termsOfQuad(column: u32) -> Terms { return termsOf(min(column, params.n - ${WIDTH})); }
+
+fn storeQuad(matrix: u32, row: u32, column: u32, terms: Terms, product: vec4f) {
   let index = (matrix * params.m + row) * params.n + column;
   #if WIDTH === 4
-  if ((row < params.m) & (column < params.n)) { storePack(index / 4, column, product); }
+  if ((row < params.m) & (column < params.n)) { storePack(index / 4, terms, product); }
   #else
-  for (var i = 0u; (row < params.m) & (i < 4) & (column + i < params.n); i++) { storePack(index + i, column + i, product[i]); }
+  for (var i = 0u; (row < params.m) & (i < 4) & (column + i < params.n); i++) { storePack(index + i, termsOf(column + i), product[i]); }
   #end
 }
 
 // block[r] is four columns of row + r.
 fn storeBlock(matrix: u32, row: u32, column: u32, block: mat4x4f) {
+  let terms = termsOfQuad(column);
   #for r in 4
-  storeQuad(matrix, row + ${r}, column, block[${r}]);
+  storeQuad(matrix, row + ${r}, column, terms, block[${r}]);
   #end
 }

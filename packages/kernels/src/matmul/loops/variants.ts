@@ -30,7 +30,7 @@ export function tilingOf(sizes: MatmulProblem, [height, width, depth]: number[],
       WIDTH_A: packWidth(transposeA ? m : k),
       WIDTH_B: packWidth(transposeB ? k : n),
       FORMAT: sizes.formatB ?? 'f32',
-      RAGGED_K: k % depth !== 0,
+      RAGGED_K: k % depth !== 0 || k === 0,
       WIDTH: packWidth(n),
       ...loopOptions,
     },
@@ -66,7 +66,8 @@ function planSplitK({ sizes, launch }: Product): Plan {
 function planRegisterBlock({ sizes, launch }: Product, target: Target, shareA: boolean): Plan {
   const { threads, down, across, steps } = chooseRegisterBlock(sizes, target);
   const tiling = tilingOf(sizes, [4 * down, 4 * across * threads, 4 * steps], {
-    SHARE_A: shareA && down % 4 === 0,
+    COLUMN_DOTS: shareA || target.adapterClass === 'swiftshader',
+    SHARE_A: shareA && down >= 4,
     THREADS: threads,
     DOWN: down,
     ACROSS: across,
