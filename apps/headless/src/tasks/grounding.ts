@@ -1,4 +1,5 @@
 import {
+  type BoxFinder,
   type GroundingRecipe,
   type GroundingScores,
   grounderFinder,
@@ -6,13 +7,15 @@ import {
   groundingScores,
   groundTurns,
   loadGrounder,
+  loadResolver,
+  resolverFinder,
   type Split,
   shapeTurns,
   simmcTurns,
   type Turns,
   trainGrounder,
 } from '@deixis/dialogue';
-import type { HostFolder } from '../hosts/host.js';
+import { DEFAULT_GROUNDER } from '@deixis/models';
 import { columns, percent } from '../io/format.js';
 import type { Inputs, ScoringContext, ScoringTask, TrainingTask } from './task.js';
 
@@ -50,35 +53,57 @@ export const training: TrainingTask<GroundingRecipe> = {
   hint: (out) => `deixis ground IMAGE "PHRASE" --model ${out}`,
 };
 
-async function readTurns({ split, limit, folder }: ScoringContext<Settings>, modular: boolean): Promise<Turns> {
+interface System {
+  name: string;
+  finder: BoxFinder;
+  threshold: number;
+  setUp?: GroundingRecipe['setUp'];
+}
+
+async function loadSystem({ folder, ...context }: ScoringContext<Settings>): Promise<System> {
+  const [runtime, model] = [await context.runtime(), folder('model')];
+  if (!model) {
+    const resolver = await loadResolver({ runtime, model: folder('resolver') });
+    // The resolver has already chosen, so all its boxes count.
+    return { name: 'resolver', finder: resolverFinder(resolver, { grounder: folder('grounder') }), threshold: 0 };
+  }
+  const grounder = await loadGrounder(runtime, model);
+  const { config, threshold } = grounder.model;
+  const { setUp } = grounder;
+  return { name: `${config.model_type}, ${setUp}`, finder: grounderFinder(grounder), threshold, setUp };
+}
+
+async function readTurns({ split, limit, folder }: ScoringContext<Settings>, { setUp }: System): Promise<Turns> {
   if (split === 'shapes') return shapeTurns('test', limit ?? SHAPE_TURNS);
   const [data, labels] = [folder('data'), folder('labels')];
   if (!data) throw new Error(`Scoring on ${split} needs --data: SIMMC 2.1, with its pictures.`);
-  if (modular && !labels)
-    throw new Error(
-      'This model is modular, so it needs references, which "deixis label" writes: --with labels=FOLDER.',
-    );
-  if (labels && !modular) throw new Error('This system reads the dialogue itself, and takes no labels.');
+  if (setUp === 'modular' && !labels)
+    throw new Error('This model is modular, and needs the references of "deixis label": --with labels=FOLDER.');
+  if (setUp === 'end-to-end' && labels) throw new Error('This model reads the dialogue itself, and takes no labels.');
   return simmcTurns(data, split as Split, { labels, limit });
 }
 
 export const scoring: ScoringTask<Scores, Settings> = {
   splits: ['devtest', 'dev', 'train', 'shapes'],
-  inputs: { ...corpus, model: { kind: 'model' } },
+  inputs: {
+    ...corpus,
+    model: { kind: 'model' },
+    resolver: { kind: 'model', shipped: 'resolver' },
+    grounder: { kind: 'model', location: DEFAULT_GROUNDER },
+  },
   settings: { threshold: null },
   async evaluate(context) {
     const { split, settings } = context;
     const given = settings.threshold;
     if (given !== null && !(typeof given === 'number' && given >= 0 && given <= 1))
       throw new Error(`threshold must be a number from 0 to 1, not ${JSON.stringify(given)}.`);
-    const grounder = await loadGrounder(await context.runtime(), context.folder('model') as HostFolder);
-    const turns = await readTurns(context, grounder.setUp === 'modular');
-    const outcomes = await groundTurns(turns, grounderFinder(grounder), {
+    const system = await loadSystem(context);
+    const turns = await readTurns(context, system);
+    const outcomes = await groundTurns(turns, system.finder, {
       onProgress: (progress) => context.progress({ label: 'Grounding', ...progress }),
     });
-    const threshold = given ?? grounder.model.threshold;
-    const system = `${grounder.model.config.model_type}, ${grounder.setUp}`;
-    const about = { split, system, threshold, turns: turns.count, skipped: turns.skipped };
+    const threshold = given ?? system.threshold;
+    const about = { split, system: system.name, threshold, turns: turns.count, skipped: turns.skipped };
     return { scores: { ...about, ...groundingScores(outcomes, { threshold }) } };
   },
   format({ split, system, threshold, turns, skipped, ap, objectF1, meanF1 }) {

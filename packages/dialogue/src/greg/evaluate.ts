@@ -12,8 +12,9 @@ import type { Runtime } from '@deixis/runtime';
 import * as v from 'valibot';
 import { type Folder, validate } from '../folder.js';
 import { slices } from '../loop/order.js';
+import type { PictureOptions } from '../picture/sight.js';
 import { openSource } from '../resolver/files.js';
-import type { ScoreOptions } from '../resolver/resolver.js';
+import type { Resolver, ScoreOptions } from '../resolver/resolver.js';
 import { type LoadedGrounder, makeExample, uploadExamples } from './examples.js';
 import type { GroundingOutcome, ScoredBox } from './metrics.js';
 import { setUps } from './text.js';
@@ -71,6 +72,17 @@ export function grounderFinder(grounder: LoadedGrounder): BoxFinder {
         });
         return suppress(found, model.iouThreshold ?? 1);
       });
+    },
+  };
+}
+
+/** What `deixis resolve` answers for a bare picture: its candidates, or else its referents. */
+export function resolverFinder(resolver: Resolver, options: PictureOptions = {}): BoxFinder {
+  return {
+    batchSize: 1,
+    async find([{ image, messages, references }]) {
+      const { candidates, referents } = await resolver.resolve({ image, messages }, { ...options, references });
+      return [[...candidates, ...referents].flatMap(({ box, score }) => (box ? [{ box, score }] : []))];
     },
   };
 }

@@ -13,7 +13,7 @@ import {
   toCentred,
   uploadPixels,
 } from '@deixis/models';
-import { cat, type Runtime, resizeImage } from '@deixis/runtime';
+import { cat, type Runtime, reshape, resizeImage } from '@deixis/runtime';
 import type { Box } from '../conversation.js';
 import type { Random } from '../random.js';
 import type { GroundingRecipe } from './recipes.js';
@@ -78,13 +78,30 @@ export async function makeExample(
   return { ...text, pixels, window, flip, targets, size: resizedSize({ width, height }, resize) };
 }
 
+type View = Pick<Example, 'pixels' | 'window' | 'flip' | 'size'>;
+
+/** Pictures that already have the batch's size can go up as one tall picture, in three dispatches for all. */
+function stacked(views: View[]): View | undefined {
+  const [{ size }] = views;
+  const plain = ({ pixels, window, flip, size: own }: View): boolean =>
+    !flip &&
+    [pixels.width, window[2], own.width].every((width) => width === size.width) &&
+    [pixels.height, window[3], own.height].every((height) => height === size.height);
+  if (views.length === 1 || !views.every(plain)) return undefined;
+  const tall = { width: size.width, height: size.height * views.length };
+  const data = new Uint8Array(4 * tall.width * tall.height);
+  for (const [row, { pixels }] of views.entries()) data.set(pixels.data, row * pixels.data.length);
+  return { pixels: { ...tall, data }, window: [0, 0, tall.width, tall.height], flip: false, size: tall };
+}
+
 /** Pads the pictures to the largest, and the texts to the longest. */
 export function uploadExamples({ runtime, model, tokenizer }: LoadedGrounder, examples: Example[]): GroundingInputs {
   const { mean, std } = model.preprocessing;
-  const sizes = examples.map(({ size }) => size);
-  const largest = (side: keyof Size): number => Math.max(...sizes.map((size) => size[side]));
+  const tall = stacked(examples);
+  const views = tall ? [tall] : examples;
+  const largest = (side: keyof Size): number => Math.max(...views.map(({ size }) => size[side]));
   return runtime.scope(() => {
-    const pictures = examples.map(({ pixels, window: [left, top, width, height], flip, size }) =>
+    const pictures = views.map(({ pixels, window: [left, top, width, height], flip, size }) =>
       resizeImage(uploadPixels(runtime, pixels), {
         size: [size.height, size.width],
         padTo: [largest('height'), largest('width')],
@@ -92,6 +109,10 @@ export function uploadExamples({ runtime, model, tokenizer }: LoadedGrounder, ex
       }),
     );
     const encodings = examples.map(({ encoding }) => encoding);
-    return { pixelValues: cat(pictures), sizes, ...padBatch(runtime, encodings, tokenizer.padId) };
+    return {
+      pixelValues: reshape(cat(pictures), [examples.length, -1, largest('width'), 3]),
+      sizes: examples.map(({ size }) => size),
+      ...padBatch(runtime, encodings, tokenizer.padId),
+    };
   });
 }

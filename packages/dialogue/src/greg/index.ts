@@ -1,4 +1,4 @@
-export { type BoxFinder, grounderFinder, groundTurns, loadGrounder } from './evaluate.js';
+export { type BoxFinder, grounderFinder, groundTurns, loadGrounder, resolverFinder } from './evaluate.js';
 export { type GroundingOutcome, type GroundingScores, groundingScores, type ScoredBox } from './metrics.js';
 export { type GroundingRecipe, groundingRecipes } from './recipes.js';
 export { shapeTurns } from './shape-turns.js';

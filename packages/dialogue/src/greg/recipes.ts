@@ -90,7 +90,7 @@ function onShapes(steps: number, config: Common['config']): Common {
     steps,
     batchSize: 32,
     accumulate: 1,
-    optimizer: { kind: 'adamw', lr: 1.5e-3, betas: [0.9, 0.98], weightDecay: 1e-4, maxGradNorm: 0.1 },
+    optimizer: { kind: 'adamw', lr: 3e-3, betas: [0.9, 0.98], weightDecay: 1e-4 },
     schedule: { kind: 'cosine', warmUp: 0.05 },
     validationTurns: 256,
     validateEvery: 200,

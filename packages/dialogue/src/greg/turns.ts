@@ -1,6 +1,6 @@
 import type { Pixels } from '@deixis/models';
 import type { Box, Message } from '../conversation.js';
-import { IMAGE_FOLDERS, sceneImage } from '../detector/simmc-images.js';
+import { IMAGE_FOLDERS, imageNameOf, sceneImage } from '../detector/simmc-images.js';
 import type { Folder } from '../folder.js';
 import { labelFile, readLabels, turnKey } from '../references/labels.js';
 import type { Reference } from '../references/reference.js';
@@ -13,8 +13,7 @@ export interface GroundingTurn {
   /** What the modular set-up reads instead. */
   references?: Reference[];
   boxes: Box[];
-  /** A file's bytes, or pixels. */
-  image: Uint8Array | Pixels;
+  image: Blob | Pixels;
 }
 
 /** Turns that are read or made one at a time, since their pictures would not all fit in memory. */
@@ -70,15 +69,20 @@ export async function simmcTurns(data: Folder, split: Split, options: SimmcTurnO
     const boxes = [...new Set(candidates)].map((id) => objects?.find((object) => object.id === id)?.box ?? UNPLACED);
     return { scene, references, boxes, messages: messages.map(({ role, content }) => ({ role, content })) };
   });
+  // Turns with one picture come together and share one Blob, which lets a resolver encode it once.
+  turns.sort((a, b) => imageNameOf(a.scene).localeCompare(imageNameOf(b.scene), 'en'));
+  let last: { name: string; image: Blob } | undefined;
   return {
     count: turns.length,
     skipped,
     identity: turns,
     async at(index) {
       const { scene, ...turn } = turns[index];
-      const image = await sceneImage(data, scene);
-      if (!image) throw new Error(`${data.name} no longer has the picture of ${scene}`);
-      return { ...turn, image };
+      if (last?.name === imageNameOf(scene)) return { ...turn, image: last.image };
+      const bytes = await sceneImage(data, scene);
+      if (!bytes) throw new Error(`${data.name} no longer has the picture of ${scene}`);
+      last = { name: imageNameOf(scene), image: new Blob([bytes as Uint8Array<ArrayBuffer>]) };
+      return { ...turn, image: last.image };
     },
   };
 }

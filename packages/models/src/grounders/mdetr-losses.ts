@@ -31,7 +31,7 @@ export function* mdetrLosses(
   const length = similarity.shape[3];
   checkTokens(targets, Math.min(length, classes - 1));
   const logProbabilities = logSoftmax(logits);
-  const [logP, allBoxes] = yield* awaited(Promise.all([logProbabilities.read(), boxes.read()]));
+  const [logP, allBoxes] = (yield* awaited(Promise.all([logProbabilities.read(), boxes.read()]))) as Float32Array[];
 
   const weight = 1 / Math.max(1, targets.flat().length);
   const soft = new Float32Array(logits.size);

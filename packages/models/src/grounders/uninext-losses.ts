@@ -47,7 +47,7 @@ export function* uninextLosses(
 ): Pausing<Record<string, Tensor>> {
   const { logits, boxes, iouLogits } = predictions;
   const rt = logits.runtime;
-  const [allLogits, allBoxes] = yield* awaited(Promise.all([logits.read(), boxes.read()]));
+  const [allLogits, allBoxes] = (yield* awaited(Promise.all([logits.read(), boxes.read()]))) as Float32Array[];
 
   const [labels, labelWeights] = [new Float32Array(logits.size), new Float32Array(logits.size)];
   const [overlaps, overlapWeights] = [new Float32Array(iouLogits.size), new Float32Array(iouLogits.size)];
