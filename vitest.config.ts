@@ -31,7 +31,7 @@ function inNode(
 export default defineConfig({
   test: {
     projects: [
-      inNode('unit', ['{packages,apps,scripts}/**/*.test.ts'], gpuTests),
+      inNode('unit', ['{packages,apps,scripts,tests/docs}/**/*.test.ts'], gpuTests),
       inNode('dawn', gpuTests),
       inNode('e2e', ['tests/e2e/**/*.test.ts']),
       inNode('install', ['tests/install/**/*.test.ts'], [], 600_000),
@@ -39,7 +39,7 @@ export default defineConfig({
       inNode(
         'external',
         ['tests/**/*.test.ts'],
-        ['tests/{e2e,install,long}/**', ...(hasSimmc ? [] : ['tests/simmc/**'])],
+        ['tests/{docs,e2e,install,long}/**', ...(hasSimmc ? [] : ['tests/simmc/**'])],
         600_000,
       ),
       {
