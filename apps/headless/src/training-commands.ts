@@ -38,7 +38,7 @@ export function addTrainingCommands(program: Command): void {
     .command('eval')
     .description("score a model, a baseline or somebody's predictions")
     .addArgument(new Argument('<task>').choices(Object.keys(scoringTasks)))
-    .requiredOption('--data <path>', 'what to score on: for most tasks, SIMMC in its official layout')
+    .option('--data <path>', 'what to score on: for most tasks, SIMMC in its official layout')
     .option('--split <split>', 'which part of the data (for SIMMC: train, dev or the default, devtest)')
     .option('--model <model>', 'a folder, hub name or URL (default: the shipped one)')
     .addOption(

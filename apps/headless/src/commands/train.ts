@@ -45,7 +45,9 @@ export async function train(name: string, options: TrainOptions): Promise<void> 
   const result = await runJob('train', { task: name, recipe, supplied }, { host: options.host, grants });
   await printResult(result, options, ({ steps, bestStep, validation, resumedFrom }) =>
     [
-      `Trained for ${steps} steps${resumedFrom ? `, resuming from step ${resumedFrom}` : ''}.`,
+      resumedFrom === steps
+        ? `${plain(out)} already holds this run, finished after ${steps} steps.`
+        : `Trained for ${steps} steps${resumedFrom ? `, resuming from step ${resumedFrom}` : ''}.`,
       `Kept step ${bestStep}: validation ${formatNumbers(validation)}.`,
       ...(task.hint ? [`Try it: ${task.hint(plain(out))}`] : []),
     ].join('\n'),

@@ -1,8 +1,10 @@
 import {
   type BaselineName,
   baseline,
+  type CoreferenceRecipe,
   coreferenceRecipes,
   type DescriptionSource,
+  type DisambiguationRecipe,
   disambiguationRecipes,
   type EvaluationTask,
   evaluate,
@@ -51,26 +53,33 @@ function format(scores: Scores): string {
   return [`${scores.task} on ${scores.split}, ${turns(scores)}`, ...columns(rows)].join('\n');
 }
 
+function recipeOf(task: EvaluationTask, { recipe }: Settings): CoreferenceRecipe | DisambiguationRecipe | undefined {
+  if (recipe === null) return undefined;
+  const recipes = Object.entries(task === 'disambiguation' ? disambiguationRecipes : coreferenceRecipes);
+  const found = recipes.find(([name]) => name === recipe);
+  if (found) return found[1];
+  throw new Error(
+    `There is no ${task} recipe "${recipe}". Choose one of: ${recipes.map(([name]) => name).join(', ')}.`,
+  );
+}
+
 async function openSystem(task: EvaluationTask, context: ScoringContext<Settings>): Promise<System> {
   const { settings } = context;
   if (settings.baseline) return baseline(settings.baseline);
-  const recipes = Object.entries(task === 'disambiguation' ? disambiguationRecipes : coreferenceRecipes);
-  const recipe = recipes.find(([name]) => name === settings.recipe)?.[1];
-  if (settings.recipe && !recipe) throw new Error(`There is no ${task} recipe "${settings.recipe}".`);
   const [model, encoder] = [context.folder('model'), context.folder('encoder')];
   if (!model) throw new Error('This copy of Deixis has no resolver of its own. Name one with --model.');
-  return loadSystem({ runtime: await context.runtime(), model, recipe, encoder });
+  return loadSystem({ runtime: await context.runtime(), model, recipe: recipeOf(task, settings), encoder });
 }
 
 export function scoring(task: EvaluationTask): ScoringTask<Scores, Settings> {
   return {
     splits: ['devtest', 'dev', 'train'],
-    inputs: {
+    inputs: (settings) => ({
       model: { kind: 'model', shipped: 'resolver' },
       predictions: { kind: 'text' },
-      encoder: { kind: 'model', location: coreferenceRecipes.paper.encoder },
+      encoder: { kind: 'model', location: recipeOf(task, settings)?.encoder },
       ...lookingInputs,
-    },
+    }),
     settings: { baseline: null, allow: [], recipe: null },
     evaluate: async (context) => {
       const options = { task, data: context.data, limit: context.limit, split: context.split as Split };

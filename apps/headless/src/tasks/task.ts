@@ -73,7 +73,7 @@ export interface Scored<Scores> {
 export interface ScoringTask<Scores = unknown, Settings = Record<string, unknown>> {
   /** The first is the default. */
   splits: readonly string[];
-  inputs?: Inputs;
+  inputs?: Inputs | ((settings: Settings) => Inputs);
   /** The defaults of what `--set` can change. */
   settings?: Settings;
   evaluate(context: ScoringContext<Settings>): Promise<Scored<Scores>>;

@@ -7,7 +7,7 @@ import {
 } from '@deixis/models';
 import { type Folder, validate } from '../folder.js';
 import { loopOver } from '../loop/epochs.js';
-import { epochBatches, fingerprint } from '../loop/order.js';
+import { epochBatches, fingerprintEach } from '../loop/order.js';
 import { type RunOptions, type TrainingResult, train } from '../loop/train.js';
 import { type Blueprint, makeBlueprint } from '../pretrained/blueprint.js';
 import { accuracyOn, classificationLoss, type Labelled } from '../pretrained/classify.js';
@@ -109,7 +109,7 @@ export async function trainClassifier(options: ClassifierOptions): Promise<Train
     ...options,
     recipe: loopOver(training.length, recipe),
     identity: { recipe, encoder: { ...config, id2label: null, label2id: null, vocab_size: null } },
-    data: fingerprint([labels, training, validating]),
+    data: fingerprintEach([labels, ...training, ...validating]),
     start: async () => {
       const model = await startModel(runtime, blueprint, build, recipe.seed);
       const classifier = { runtime, model, padId: tokenizer.padId };

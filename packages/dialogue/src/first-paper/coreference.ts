@@ -2,7 +2,7 @@ import { type ModelConfig, PerObjectLxmert } from '@deixis/models';
 import * as v from 'valibot';
 import { validate } from '../folder.js';
 import { loopOver } from '../loop/epochs.js';
-import { epochBatches, fingerprint } from '../loop/order.js';
+import { epochBatches, fingerprintEach } from '../loop/order.js';
 import { fraction } from '../loop/settings.js';
 import { type TrainingResult, train } from '../loop/train.js';
 import { makeBlueprint } from '../pretrained/blueprint.js';
@@ -28,6 +28,8 @@ const settingsSchema = v.object({
   detector: v.optional(v.number()),
 });
 
+/** SIMMC itself has two corrupt pictures, but a model should not quietly learn from many blank scenes. */
+const MOST_UNSEEN = 0.05;
 const THRESHOLDS = Array.from({ length: 19 }, (_, at) => (at + 1) / 20);
 
 function bestThreshold(turns: Answered[], probabilities: number[][]): Validation {
@@ -59,6 +61,11 @@ export async function trainCoreference(
   const sets = await referentSets(options.data, recipe);
   const names = [...sets.training, ...sets.validation].map(({ turn }) => turn.scene);
   const described = await describeObjects(names, inputs, { ...options, cache: options.cache ?? options.out });
+  const { unseenScenes = 0, scenes } = described;
+  if (unseenScenes > scenes.size * MOST_UNSEEN)
+    throw new Error(
+      `${options.data.name} lacks the pictures of ${unseenScenes} of its ${scenes.size} scenes. The recipe "small" needs none.`,
+    );
   const answered = ({ turn, exchange }: LabelledTurn): Answered => ({
     ...questionOf(turn, described, inputs),
     referents: exchange.referents ?? [],
@@ -71,7 +78,7 @@ export async function trainCoreference(
 
   const texts = [
     ...training.flatMap(({ context }) => context),
-    ...[...described.scenes.values()].flat().map((object) => objectText(object, inputs)),
+    ...[...scenes.values()].flat().map((object) => objectText(object, inputs)),
   ];
   const blueprint = await makeBlueprint(recipe, { encoder: options.encoder, texts, tokens: GLOBAL_TOKENS });
   const detector = inputs.features ? await requireDetector(options) : undefined;
@@ -82,7 +89,7 @@ export async function trainCoreference(
     ...options,
     recipe: loopOver(training.length, recipe),
     identity: { recipe, config, detector: settings.detector },
-    data: fingerprint(training.map(({ context, referents, objects }) => [context, referents, objects.length])),
+    data: fingerprintEach(training.map(({ context, referents, objects }) => [context, referents, objects.length])),
     start: async () => {
       const model = await startModel(
         runtime,

@@ -1,6 +1,6 @@
 import { validate } from '../folder.js';
 import { loopOver } from '../loop/epochs.js';
-import { epochBatches, fingerprint } from '../loop/order.js';
+import { epochBatches, fingerprintEach } from '../loop/order.js';
 import { type TrainingResult, train } from '../loop/train.js';
 import { makeBlueprint } from '../pretrained/blueprint.js';
 import { accuracyOn, classificationLoss, classify, type Labelled } from '../pretrained/classify.js';
@@ -38,7 +38,7 @@ export async function trainDisambiguation(
     ...options,
     recipe: loopOver(training.length, recipe),
     identity: { recipe, config },
-    data: fingerprint(training),
+    data: fingerprintEach(training),
     start: async () => {
       const model = await startModel(runtime, blueprint, disambiguator(settings, config), recipe.seed);
       const classifier = { runtime, model, padId: tokenizer.padId };

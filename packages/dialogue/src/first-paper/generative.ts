@@ -1,7 +1,7 @@
 import { GPT2LMHeadModel, type Tokenizer } from '@deixis/models';
 import { validate } from '../folder.js';
 import { loopOver } from '../loop/epochs.js';
-import { epochBatches, fingerprint } from '../loop/order.js';
+import { epochBatches, fingerprintEach } from '../loop/order.js';
 import { type TrainingResult, train } from '../loop/train.js';
 import { makeBlueprint } from '../pretrained/blueprint.js';
 import { startModel } from '../pretrained/weights.js';
@@ -70,7 +70,7 @@ export async function trainGenerative(
     ...options,
     recipe: loopOver(lines.length, recipe),
     identity: { recipe, config },
-    data: fingerprint(lines),
+    data: fingerprintEach(lines),
     start: async () => {
       const model = await startModel(
         runtime,

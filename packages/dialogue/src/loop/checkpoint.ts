@@ -3,8 +3,7 @@ import type { WritableFolder } from '../folder.js';
 
 const FILE = 'checkpoint.safetensors';
 const KEY = 'deixis.training';
-/** Version 1 has no curves and no parts. */
-const VERSIONS = [1, 2];
+const VERSION = 1;
 /** A browser cannot hold a file of 2 GiB, and a part is in memory more than once while it is written. */
 const PART_BYTES = 2 ** 28;
 
@@ -54,7 +53,7 @@ export async function writeCheckpoint(
   const set = state.parts[0]?.startsWith('checkpoint-a') ? 'b' : 'a';
   state.parts = rest.map((_, at) => `checkpoint-${set}${at + 1}.safetensors`);
   for (const [at, part] of rest.entries()) await out.write(state.parts[at], await writeSafetensors(part));
-  const metadata = { [KEY]: JSON.stringify({ version: VERSIONS.at(-1), ...state }) };
+  const metadata = { [KEY]: JSON.stringify({ version: VERSION, ...state }) };
   await out.write(FILE, await writeSafetensors(first, { metadata }));
 }
 
@@ -89,7 +88,8 @@ export async function readRunState<Scores>(
     return undefined;
   }
   const { version, ...state } = JSON.parse(header.metadata[KEY] ?? '{}');
-  if (!VERSIONS.includes(version)) throw refusal(out, `holds a ${FILE} that this Deixis cannot resume`);
+  if (version !== VERSION)
+    throw refusal(out, `holds a ${FILE} that this Deixis cannot resume: it reads version ${VERSION}, not ${version}`);
   if (state.recipe !== fresh.recipe) throw refusal(out, 'holds a run with another recipe');
   if (state.data !== fresh.data) throw refusal(out, 'holds a run on other data');
   return { ...fresh, ...state };

@@ -15,6 +15,11 @@ export function fingerprint(json: unknown): number {
   return hash(JSON.stringify(json));
 }
 
+/** For a data set whose JSON could outgrow the longest string. */
+export function fingerprintEach(items: readonly unknown[]): number {
+  return items.reduce<number>((before, item) => fingerprint([before, item]), 0);
+}
+
 export function slices<Item>(items: readonly Item[], size: number): Item[][] {
   return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
 }

@@ -30,14 +30,19 @@ const base: Loop = {
 };
 
 /** Pulls `a` and `b` towards the batch's index, through a loss that reads a value back. */
-async function run(changes: Partial<Loop>, out = memoryFolder(), { noise = 0, merit = (a: number) => a } = {}) {
+async function run(
+  changes: Partial<Loop>,
+  out = memoryFolder(),
+  { noise = 0, merit = (a: number) => a, rt = runtime, onProgress = undefined } = {},
+) {
   const result = await train({
-    runtime,
+    runtime: rt,
+    onProgress,
     out,
     recipe: { ...base, ...changes },
     data: 1,
     start: async () => {
-      const [a, b] = [runtime.parameter([1]), runtime.parameter([1])];
+      const [a, b] = [rt.parameter([1]), rt.parameter([1])];
       const parameters = new Map(Object.entries({ a, b }));
       return {
         parameters,
@@ -104,19 +109,27 @@ test('keeps the best step, and stops when its patience runs out', async () => {
   expect(await patient()).toMatchObject({ bestStep: 2, steps: 4, resumedFrom: 4 });
 });
 
-test('resumes from a checkpoint of version 1', async () => {
-  const tensors = new Map(
-    ['weights/a', 'weights/b', 'optimizer/a.velocity', 'optimizer/b.velocity'].map((name) => [
-      name,
-      runtime.parameter([10]),
-    ]),
-  );
-  const metadata = {
-    'deixis.training': JSON.stringify({ version: 1, recipe: JSON.stringify(base), data: 1, step: 5 }),
-  };
-  const files = new Map([['checkpoint.safetensors', await writeSafetensors(tensors, { metadata })]]);
-  for (const tensor of tensors.values()) tensor.dispose();
-  expect(await run({}, memoryFolder(files))).toMatchObject({ resumedFrom: 5, a: expect.closeTo(10 - 0.2 * 11, 4) });
+test('a folder of another run, model or version is refused and left as it is', async () => {
+  const files = new Map<string, Uint8Array>();
+  await run({}, memoryFolder(files));
+  const before = new Map(files);
+  await expect(run({ seed: 4 }, memoryFolder(files))).rejects.toThrow('holds a run with another recipe');
+  expect(files).toEqual(before);
+  const metadata = { 'deixis.training': JSON.stringify({ version: 7 }) };
+  files.set('checkpoint.safetensors', await writeSafetensors(new Map(), { metadata }));
+  await expect(run({}, memoryFolder(files))).rejects.toThrow('reads version 1, not 7');
+  files.delete('checkpoint.safetensors');
+  await expect(run({}, memoryFolder(files))).rejects.toThrow('already holds model.safetensors');
+});
+
+test('a lost device rejects, and a new one finishes the run with the same bytes', async () => {
+  const [whole, files] = [new Map<string, Uint8Array>(), new Map<string, Uint8Array>()];
+  await run({}, memoryFolder(whole));
+  const doomed = await createRuntime();
+  const onProgress = ({ step }) => step === 5 && doomed.device.destroy();
+  await expect(run({}, memoryFolder(files), { rt: doomed, onProgress })).rejects.toThrow(/device was lost/);
+  expect((await run({}, memoryFolder(files))).resumedFrom).toBe(4);
+  expect(files).toEqual(whole);
 });
 
 test('a checkpoint in parts survives a kill between them', async () => {

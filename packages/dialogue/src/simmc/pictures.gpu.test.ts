@@ -32,6 +32,8 @@ test("finds m_X's picture as X, passes over missing and corrupt ones, and extrac
   const hat = { label: 'red_hat', score: 1, features: Float32Array.of(1, 2) };
   expect(seen).toEqual(new Map([['m_front', { size: [3, 2], objects: new Map([[4, hat]]) }]]));
   expect(await see(detector)).toEqual(seen);
+  const classes = await seeScenes(scenes, { data, cache, detector: () => detector });
+  expect(classes.get('m_front').objects.get(4)).toEqual({ label: 'red_hat', score: 1 });
   expect(detector.describe).toHaveBeenCalledTimes(1);
   expect((await see(fakeDetector(5))).get('m_front').objects.get(4).features[0]).toBe(5);
 

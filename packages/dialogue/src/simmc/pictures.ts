@@ -13,7 +13,7 @@ export interface Looking {
   data: Folder;
   /** Called only if a detector is needed, and perhaps more than once. */
   detector?: () => Detector | Promise<Detector>;
-  /** Keeps the detector's features, under `features/`, so that each scene's are extracted once. */
+  /** Keeps the detector's classes and features, under `features/`, so that it looks at each scene once. */
   cache?: WritableFolder;
   onScene?: (progress: { done: number; total: number }) => void;
   signal?: AbortSignal;
@@ -46,6 +46,10 @@ export async function detectorId({ model }: Detector): Promise<number> {
   return fingerprint(await Promise.all(small.map(async (tensor) => Array.from(await tensor.read()))));
 }
 
+function withoutFeatures({ features: _, ...result }: Described): Described {
+  return result;
+}
+
 async function cached(
   detector: Detector,
   cache: WritableFolder,
@@ -65,7 +69,7 @@ async function cached(
   const { size, results } = await look();
   const all = new Float32Array(results.length * featureSize);
   for (const [at, { features = [] }] of results.entries()) all.set(features, at * featureSize);
-  const header = { version: CACHE_VERSION, size, results: results.map(({ features: _, ...result }) => result) };
+  const header = { version: CACHE_VERSION, size, results: results.map(withoutFeatures) };
   const file = runtime.scope(() => {
     const tensors = new Map([['features', runtime.tensor(all, [results.length, featureSize])]]);
     return writeSafetensors(tensors, { metadata: { [CACHE_KEY]: JSON.stringify(header) } });
@@ -82,7 +86,7 @@ export async function seeScenes(
 ): Promise<Map<string, SeenScene>> {
   const { data, cache, signal, onScene } = looking;
   const detector = await requireDetector(looking);
-  const folder = features && cache && `features/${await detectorId(detector)}`;
+  const folder = cache && `features/${await detectorId(detector)}`;
   const seen = new Map<string, SeenScene>();
   for (const [done, [name, { objects }]] of [...files].entries()) {
     signal?.throwIfAborted();
@@ -98,7 +102,7 @@ export async function seeScenes(
         const results = await detector.describe(
           picture,
           boxed.map(({ box }) => box),
-          { features },
+          { features: features || Boolean(cache) },
         );
         return { size: [picture.shape[1], picture.shape[0]], results };
       } finally {
@@ -107,7 +111,9 @@ export async function seeScenes(
     };
     const path = `${folder}/${name}-${fingerprint([boxed, image.length])}.safetensors`;
     const { size, results } = await (folder ? cached(detector, cache, path, look) : look());
-    const described = boxed.map(({ id }, at) => [id, results[at]] as const).filter(([, { score }]) => score > 0);
+    // Features are most of the memory, so they are held only if they were asked for.
+    const held = features ? results : results.map(withoutFeatures);
+    const described = boxed.map(({ id }, at) => [id, held[at]] as const).filter(([, { score }]) => score > 0);
     seen.set(name, { size, objects: new Map(described) });
   }
   if (!seen.size)
