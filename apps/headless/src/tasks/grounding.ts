@@ -1,5 +1,6 @@
 import {
   type BoxFinder,
+  baselineFinder,
   type GroundingRecipe,
   type GroundingScores,
   grounderFinder,
@@ -22,6 +23,7 @@ import type { Inputs, ScoringContext, ScoringTask, TrainingTask } from './task.j
 interface Settings {
   /** Null takes the model's own. */
   threshold: number | null;
+  baseline: string | null;
 }
 
 interface Scores extends GroundingScores {
@@ -30,6 +32,7 @@ interface Scores extends GroundingScores {
   threshold: number;
   turns: number;
   skipped: number;
+  labelledBy: string[];
 }
 
 const SHAPE_TURNS = 2000;
@@ -61,6 +64,8 @@ interface System {
 }
 
 async function loadSystem({ folder, ...context }: ScoringContext<Settings>): Promise<System> {
+  const { baseline } = context.settings;
+  if (baseline) return { name: `baseline ${baseline}, on true boxes`, finder: baselineFinder(baseline), threshold: 0 };
   const [runtime, model] = [await context.runtime(), folder('model')];
   if (!model) {
     const resolver = await loadResolver({ runtime, model: folder('resolver') });
@@ -74,8 +79,11 @@ async function loadSystem({ folder, ...context }: ScoringContext<Settings>): Pro
 }
 
 async function readTurns({ split, limit, folder }: ScoringContext<Settings>, { setUp }: System): Promise<Turns> {
-  if (split === 'shapes') return shapeTurns('test', limit ?? SHAPE_TURNS);
   const [data, labels] = [folder('data'), folder('labels')];
+  if (split === 'shapes') {
+    if (labels) throw new Error('Generated turns have references of their own, and take no labels.');
+    return shapeTurns('test', limit ?? SHAPE_TURNS);
+  }
   if (!data) throw new Error(`Scoring on ${split} needs --data: SIMMC 2.1, with its pictures.`);
   if (setUp === 'modular' && !labels)
     throw new Error('This model is modular, and needs the references of "deixis label": --with labels=FOLDER.');
@@ -91,9 +99,10 @@ export const scoring: ScoringTask<Scores, Settings> = {
     resolver: { kind: 'model', shipped: 'resolver' },
     grounder: { kind: 'model', location: DEFAULT_GROUNDER },
   },
-  settings: { threshold: null },
+  settings: { threshold: null, baseline: null },
   async evaluate(context) {
     const { split, settings } = context;
+    if (context.descriptions) throw new Error('Grounding sees only the picture, and takes no --descriptions.');
     const given = settings.threshold;
     if (given !== null && !(typeof given === 'number' && given >= 0 && given <= 1))
       throw new Error(`threshold must be a number from 0 to 1, not ${JSON.stringify(given)}.`);
@@ -103,10 +112,11 @@ export const scoring: ScoringTask<Scores, Settings> = {
       onProgress: (progress) => context.progress({ label: 'Grounding', ...progress }),
     });
     const threshold = given ?? system.threshold;
-    const about = { split, system: system.name, threshold, turns: turns.count, skipped: turns.skipped };
+    const { count, skipped, labelledBy } = turns;
+    const about = { split, system: system.name, threshold, turns: count, skipped, labelledBy };
     return { scores: { ...about, ...groundingScores(outcomes, { threshold }) } };
   },
-  format({ split, system, threshold, turns, skipped, ap, objectF1, meanF1 }) {
+  format({ split, system, threshold, turns, skipped, labelledBy, ap, objectF1, meanF1 }) {
     const rows = [
       ['AP', percent(ap, 2)],
       ['Object-F1', percent(objectF1, 2)],
@@ -114,6 +124,7 @@ export const scoring: ScoringTask<Scores, Settings> = {
       ['Threshold', String(threshold)],
       ['System', system],
     ];
+    if (labelledBy.length > 0) rows.push(['References', `from ${labelledBy.join(', ')}`]);
     if (skipped) rows.push(['Not scored', `${skipped} turns whose picture is absent`]);
     return [`grounding on ${split}, ${turns.toLocaleString('en')} turns`, ...columns(rows)].join('\n');
   },

@@ -13,6 +13,7 @@ import * as v from 'valibot';
 import { type Folder, validate } from '../folder.js';
 import { slices } from '../loop/order.js';
 import type { PictureOptions } from '../picture/sight.js';
+import { Random } from '../random.js';
 import { openSource } from '../resolver/files.js';
 import type { Resolver, ScoreOptions } from '../resolver/resolver.js';
 import { type LoadedGrounder, makeExample, uploadExamples } from './examples.js';
@@ -29,12 +30,18 @@ export interface BoxFinder {
 /** Only small pictures gain from a batch. */
 const BATCH_PIXELS = 2 ** 16;
 
+/** Of `deixis` in a trained grounder's `config.json`. */
+export const VERSION = 1;
+
 /** A published checkpoint says nothing of set-ups, and reads phrases. */
 const storedSchema = v.object({
-  deixis: v.optional(v.object({ version: v.literal(1), set_up: v.picklist(setUps) }), {
-    version: 1,
-    set_up: 'modular',
-  }),
+  deixis: v.optional(
+    v.object({
+      version: v.literal(VERSION, ({ received }) => `is ${received}, and this Deixis reads version ${VERSION}`),
+      set_up: v.picklist(setUps),
+    }),
+    { version: VERSION, set_up: 'modular' },
+  ),
 });
 
 /** Loads an MDETR or a UNINEXT with its tokenizer. The caller disposes `model`. */
@@ -85,6 +92,19 @@ export function resolverFinder(resolver: Resolver, options: PictureOptions = {})
       return [[...candidates, ...referents].flatMap(({ box, score }) => (box ? [{ box, score }] : []))];
     },
   };
+}
+
+/** Chance: it is handed the true box of every object, and chooses all or one of them without reading the text. */
+export function baselineFinder(name: string): BoxFinder {
+  if (name !== 'all' && name !== 'random')
+    throw new Error(`Grounding has no baseline ${JSON.stringify(name)}. Choose all or random.`);
+  const random = new Random(1);
+  const choose = ({ objects }: GroundingTurn): ScoredBox[] =>
+    (name === 'random' && objects.length > 0 ? [random.pick(objects)] : objects).map((box) => ({
+      box,
+      score: random.uniform(),
+    }));
+  return { batchSize: 1, find: async (turns) => turns.map(choose) };
 }
 
 export async function groundTurns(

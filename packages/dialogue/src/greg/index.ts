@@ -1,4 +1,11 @@
-export { type BoxFinder, grounderFinder, groundTurns, loadGrounder, resolverFinder } from './evaluate.js';
+export {
+  type BoxFinder,
+  baselineFinder,
+  grounderFinder,
+  groundTurns,
+  loadGrounder,
+  resolverFinder,
+} from './evaluate.js';
 export { type GroundingOutcome, type GroundingScores, groundingScores, type ScoredBox } from './metrics.js';
 export { type GroundingRecipe, groundingRecipes } from './recipes.js';
 export { shapeTurns } from './shape-turns.js';

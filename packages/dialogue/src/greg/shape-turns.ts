@@ -48,6 +48,7 @@ function shapeTurn(seed: number): GroundingTurn {
     messages,
     references: [{ type: meant.type ?? '', attributes: meant.colour ?? '', position: '' }],
     boxes: fitting.map(({ box }) => box),
+    objects: objects.map(({ box }) => box),
     image,
   };
 }
@@ -57,6 +58,7 @@ export function shapeTurns(split: (typeof SPLITS)[number], count: number): Turns
   return {
     count,
     skipped: 0,
+    labelledBy: [],
     identity: ['shapes', split, count],
     at: async (index) => shapeTurn(index * SPLITS.length + SPLITS.indexOf(split)),
   };

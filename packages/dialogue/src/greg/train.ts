@@ -16,7 +16,7 @@ import { openTokenizer, ownTokenizerFiles, readTokenizerFiles, vocabularySize } 
 import { saveModel } from '../pretrained/weights.js';
 import type { Random } from '../random.js';
 import { openSource } from '../resolver/files.js';
-import { grounderFinder, groundTurns } from './evaluate.js';
+import { grounderFinder, groundTurns, VERSION } from './evaluate.js';
 import { type Example, type LoadedGrounder, makeExample, uploadExamples } from './examples.js';
 import { bestThreshold, groundingScores } from './metrics.js';
 import { type GroundingRecipe, groundingRecipeSchema } from './recipes.js';
@@ -117,7 +117,7 @@ async function startTrainee(
       return { ap, objectF1, meanF1, threshold };
     },
     merit: ({ ap }) => ap,
-    save: (out) => saveModel(out, blueprint, model, { threshold, deixis: { version: 1, set_up: setUp } }),
+    save: (out) => saveModel(out, blueprint, model, { threshold, deixis: { version: VERSION, set_up: setUp } }),
     dispose: () => model.dispose(),
   };
 }

@@ -6,7 +6,9 @@ import { memoryFolder, validate } from '../folder.js';
 import { settingsFor } from '../loop/settings.js';
 import { Random } from '../random.js';
 import { formatLabel } from '../references/labels.js';
+import { baselineFinder, groundTurns } from './evaluate.js';
 import { makeExample } from './examples.js';
+import { groundingScores } from './metrics.js';
 import { groundingRecipeSchema, groundingRecipes } from './recipes.js';
 import { shapeTurns } from './shape-turns.js';
 import { encodeTurn } from './text.js';
@@ -90,7 +92,7 @@ describe("SIMMC's turns", () => {
     await data.write('images/front.png', new Uint8Array(3));
     const turns = await simmcTurns(data, 'dev', { labels: labelled(1, 2) });
     const [first, second] = [await turns.at(0), await turns.at(1)];
-    expect(turns).toMatchObject({ count: 2, skipped: 0 });
+    expect(turns).toMatchObject({ count: 2, skipped: 0, labelledBy: ['m'] });
     expect(first.messages.map(({ content }) => content).at(-1)).toBe('What does that jacket cost?');
     expect([first.boxes.flat(), first.references]).toEqual([[10, 20, 80, 200, 300, 20, 80, 200], [hat('')]]);
     expect(second.image).toBe(first.image);
@@ -122,4 +124,14 @@ test("the recipes are valid, and give the published tensors the paper's rates", 
   expect(
     rates('uninext', 'detr.detr.backbone.0.backbone.res3.0.conv1', 'text_encoder.body.model.x', 'detr.resizer.fc'),
   ).toEqual([1e-5, 1e-5, 1e-4]);
+});
+
+test('the baselines choose among true boxes: all of them, or one', async () => {
+  const [all, random] = await Promise.all(
+    ['all', 'random'].map((name) => groundTurns(shapeTurns('dev', 50), baselineFinder(name))),
+  );
+  expect(groundingScores(all, { threshold: 0 }).recall).toBe(1);
+  expect(groundingScores(all, { threshold: 0 }).precision).toBeLessThan(0.7);
+  expect(random.map(({ predicted }) => predicted.length)).toEqual(Array(50).fill(1));
+  expect(() => baselineFinder('previous')).toThrow('no baseline "previous"');
 });

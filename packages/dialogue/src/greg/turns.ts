@@ -13,6 +13,8 @@ export interface GroundingTurn {
   /** What the modular set-up reads instead. */
   references?: Reference[];
   boxes: Box[];
+  /** Every object in the picture, which only baselines may see. */
+  objects: Box[];
   image: Blob | Pixels;
 }
 
@@ -21,6 +23,8 @@ export interface Turns {
   count: number;
   /** Those left out, because their picture is absent. */
   skipped: number;
+  /** The models that wrote the references. */
+  labelledBy: string[];
   /** JSON that tells these turns from others. */
   identity: unknown;
   at(index: number): Promise<GroundingTurn>;
@@ -58,16 +62,23 @@ export async function simmcTurns(data: Folder, split: Split, options: SimmcTurnO
 
   const dialogues = kept.map(({ dialogue }) => dialogue);
   const scenes = await readScenes(data, dialogues, 'none');
+  const labellers = new Set<string>();
   const turns = kept.map(({ dialogue, position, exchange: { index, candidates, scene } }) => {
-    const { objects, messages } = turnAt(dialogue, position, scenes);
-    const references = labels?.get(turnKey({ dialogue: dialogue.id, turn: index }))?.references;
-    if (folder && !references) {
+    const { objects = [], messages } = turnAt(dialogue, position, scenes);
+    const label = labels?.get(turnKey({ dialogue: dialogue.id, turn: index }));
+    if (folder && !label) {
       throw new Error(
         `${labelFile(split)} in ${folder.name} has no label for turn ${index} of dialogue ${dialogue.id}`,
       );
     }
-    const boxes = [...new Set(candidates)].map((id) => objects?.find((object) => object.id === id)?.box ?? UNPLACED);
-    return { scene, references, boxes, messages: messages.map(({ role, content }) => ({ role, content })) };
+    if (label) labellers.add(label.model);
+    return {
+      scene,
+      messages: messages.map(({ role, content }) => ({ role, content })),
+      references: label?.references,
+      boxes: [...new Set(candidates)].map((id) => objects.find((object) => object.id === id)?.box ?? UNPLACED),
+      objects: objects.flatMap(({ box }) => (box ? [box] : [])),
+    };
   });
   // Turns with one picture come together and share one Blob, which lets a resolver encode it once.
   turns.sort((a, b) => imageNameOf(a.scene).localeCompare(imageNameOf(b.scene), 'en'));
@@ -75,6 +86,7 @@ export async function simmcTurns(data: Folder, split: Split, options: SimmcTurnO
   return {
     count: turns.length,
     skipped,
+    labelledBy: [...labellers],
     identity: turns,
     async at(index) {
       const { scene, ...turn } = turns[index];
