@@ -38,8 +38,8 @@ function convWindows(sizes: Sizes): Sliding {
   return windowsOf(sizes, sizes.stride ?? 1, sizes.padding ?? Math.floor(sizes.window / 2));
 }
 
-export const GRAMMARS = new Map<string, Grammar>(
-  Object.entries({
+export const GRAMMARS: Map<string, Grammar> = new Map(
+  Object.entries<Grammar>({
     matmul: {
       sizes: ['m', 'k', 'n'],
       options: {
@@ -154,5 +154,5 @@ export const GRAMMARS = new Map<string, Grammar>(
         return { levels: Array.from({ length: levels }, halved) };
       },
     },
-  } satisfies Record<string, Grammar>),
+  }),
 );
