@@ -2,6 +2,8 @@
 
 import base64
 import io
+import struct
+import zlib
 
 import numpy as np
 import torch
@@ -36,6 +38,13 @@ def saved(image, format, **options) -> bytes:
     file = io.BytesIO()
     image.save(file, format, **options)
     return file.getvalue()
+
+
+def deep_png(width, height) -> bytes:
+    """Pillow reads 16-bit RGB, and cannot write it."""
+    rows = b"".join(b"\0" + random.bytes(6 * width) for _ in range(height))
+    chunks = [b"IHDR" + struct.pack(">2I5B", width, height, 16, 2, 0, 0, 0), b"IDAT" + zlib.compress(rows), b"IEND"]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(struct.pack(">I", len(each) - 4) + each + struct.pack(">I", zlib.crc32(each)) for each in chunks)
 
 
 def exif(orientation):
@@ -74,7 +83,8 @@ def files():
         **{f"JPEG with orientation {n}": saved(noise(4, 2), "JPEG", exif=exif(n), optimize=True, subsampling=0) for n in range(2, 9)},
         "WebP": saved(noise(9, 5), "WEBP"),
         "WebP with colour under alpha 0": saved(clear, "WEBP", lossless=True, exact=True),
-        **{f"WebP with orientation {n}": saved(noise(4, 2), "WEBP", lossless=True, exif=exif(n)) for n in (3, 6, 7)},
+        **{f"WebP with orientation {n}": saved(clear, "WEBP", lossless=True, exact=True, exif=exif(n)) for n in range(2, 9)},
+        "PNG of 16 bits": deep_png(5, 3),
     }
     for name, data in cases.items():
         image = ImageOps.exif_transpose(Image.open(io.BytesIO(data))).convert("RGB")

@@ -50,6 +50,7 @@ function explain(error: unknown, image: unknown): Error {
 
 /** Hands `use` the image, decoded if it is a file. */
 async function withDecoded<Result>(
+  runtime: Runtime,
   image: ImageInput,
   use: (decoded: Exclude<ImageInput, ImageFile>) => Result,
 ): Promise<Awaited<Result>> {
@@ -58,7 +59,7 @@ async function withDecoded<Result>(
     if (isFile(image)) {
       const bytes = await bytesOf(image);
       checkHeader(bytes);
-      decoded = await decodeImage(bytes);
+      decoded = await decodeImage(bytes, (bitmap) => readPixels(runtime, bitmap));
       return await use(decoded);
     }
     if (typeof image !== 'object' || image === null) throw new Error(`${image} is not an image`);
@@ -138,12 +139,12 @@ function toPicture(runtime: Runtime, image: Exclude<ImageInput, ImageFile>): Pic
 
 /** Brings any image to the GPU; the caller disposes the result. What is on the GPU already stays there. */
 export function loadImage(runtime: Runtime, image: ImageInput): Promise<Picture> {
-  return withDecoded(image, (decoded) => toPicture(runtime, decoded).keep());
+  return withDecoded(runtime, image, (decoded) => toPicture(runtime, decoded).keep());
 }
 
 /** Any image as RGBA bytes. A browser's go by way of the GPU, since a canvas would multiply colours by alpha. */
 export function readPixels(runtime: Runtime, image: ImageInput): Promise<Pixels> {
-  return withDecoded(image, async (decoded) => {
+  return withDecoded(runtime, image, async (decoded) => {
     if (isPixels(decoded)) return toRgba(decoded);
     const { shape, words } = runtime.scope(() => {
       const picture = toPicture(runtime, decoded);

@@ -13,7 +13,10 @@ export async function readLocalImage(location: string): Promise<Uint8Array | und
   }
 }
 
-export async function decodeImage(bytes: Uint8Array): Promise<Pixels | ImageBitmap> {
+export async function decodeImage(
+  bytes: Uint8Array,
+  _read: (bitmap: ImageBitmap) => Promise<Pixels>,
+): Promise<Pixels | ImageBitmap> {
   const { default: sharp } = await import('sharp').catch((cause) => {
     throw new Error('decoding in Node needs the package sharp; run `npm install sharp`', { cause });
   });

@@ -40,7 +40,10 @@ export async function openLocation(location: string): Promise<ModelFiles | undef
   const folder = location.startsWith('file:') ? fileURLToPath(location) : location;
   const stats = await statIfPresent(folder);
   if (!stats) return undefined;
-  if (!stats.isDirectory()) throw new Error(`${folder} is a file; name the model's folder, or a .safetensors, .bin, .pt, .pth, .ckpt or .pkl file.`);
+  if (!stats.isDirectory())
+    throw new Error(
+      `${folder} is a file; name the model's folder, or a .safetensors, .bin, .pt, .pth, .ckpt or .pkl file.`,
+    );
   const absolute = resolve(folder);
   return { name: folder, open: async (path) => openFile(join(absolute, ...pathParts(path))) };
 }

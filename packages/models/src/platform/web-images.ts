@@ -1,7 +1,7 @@
 import type { Pixels } from '../images/pixels.js';
 
 const ORIENTATION_TAG = 0x0112;
-/** For EXIF orientations 2 to 8, the matrix that turns the stored picture upright about its centre. */
+/** For EXIF orientations 2 to 8, the matrix that turns the stored picture upright, by columns. */
 const TURNS = [
   [-1, 0, 0, 1],
   [-1, 0, 0, -1],
@@ -47,20 +47,24 @@ function withoutWebpOrientation(bytes: Uint8Array): { file: Uint8Array; turn?: n
   return { file: bytes };
 }
 
-function turned(bitmap: ImageBitmap, [a, b, c, d]: number[]): Pixels {
-  const [width, height] = a === 0 ? [bitmap.height, bitmap.width] : [bitmap.width, bitmap.height];
-  const canvas = new OffscreenCanvas(width, height);
-  const context = canvas.getContext('2d', { willReadFrequently: true }) as OffscreenCanvasRenderingContext2D;
-  context.setTransform(a, b, c, d, width / 2, height / 2);
-  context.drawImage(bitmap, -bitmap.width / 2, -bitmap.height / 2);
-  bitmap.close();
-  return context.getImageData(0, 0, width, height);
+function turned(stored: Pixels, [a, b, c, d]: number[]): Pixels {
+  const [width, height] = a === 0 ? [stored.height, stored.width] : [stored.width, stored.height];
+  const [from, to] = [new Uint32Array(stored.data.buffer), new Uint32Array(width * height)];
+  const [across, down] = [a + b * width, c + d * width];
+  const first = (a + c < 0 ? width - 1 : 0) + (b + d < 0 ? (height - 1) * width : 0);
+  for (let y = 0; y < stored.height; y++)
+    for (let x = 0; x < stored.width; x++) to[first + x * across + y * down] = from[y * stored.width + x];
+  return { width, height, data: new Uint8Array(to.buffer) };
 }
 
-export async function decodeImage(bytes: Uint8Array): Promise<Pixels | ImageBitmap> {
+/** `read` gives a bitmap's exact pixels, which a canvas cannot. */
+export async function decodeImage(
+  bytes: Uint8Array,
+  read: (bitmap: ImageBitmap) => Promise<Pixels>,
+): Promise<Pixels | ImageBitmap> {
   const { file, turn } = withoutWebpOrientation(bytes);
   // The defaults would multiply colours by alpha and apply colour profiles, which Pillow does not.
   const settings = { premultiplyAlpha: 'none', colorSpaceConversion: 'none' } as const;
   const bitmap = await createImageBitmap(new Blob([file as BlobPart]), settings);
-  return turn ? turned(bitmap, turn) : bitmap;
+  return turn ? turned(await read(bitmap).finally(() => bitmap.close()), turn) : bitmap;
 }
