@@ -36,7 +36,14 @@ export * from './grounders/index.js';
 export * from './images/geometry.js';
 export { type ImageInput, loadImage, type Picture, readPixels, uploadPixels } from './images/image.js';
 export { MAX_MEGAPIXELS, type Pixels } from './images/pixels.js';
-export { IMAGENET, type PreparedImage, type Preprocessing, preprocess, resizedSize } from './images/preprocess.js';
+export {
+  type EdgeResize,
+  IMAGENET,
+  type PreparedImage,
+  type Preprocessing,
+  preprocess,
+  resizedSize,
+} from './images/preprocess.js';
 export { readPreprocessing } from './images/preprocessor-config.js';
 export { type Activation, drop, Embedding, type ForwardOptions, LayerNorm, Linear } from './layers/basic.js';
 export { Conv2d, type Conv2dSettings, GroupNorm, inTorchLayout } from './layers/convolution.js';
