@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
 import { scratchFolders } from '../../../../tests/support/scratch.js';
+import { drawDetections } from './detections.js';
 import { drawMoments } from './picture.js';
 import { formatMoments } from './text.js';
 
@@ -87,11 +88,19 @@ test('any text and any box can be drawn', async () => {
   await fc.assert(property, { seed: 3, numRuns: 25 });
 });
 
+test('markup in a label is drawn as text', async () => {
+  const image = await white(800, 500);
+  const draw = (label) => drawDetections(image, [{ label, score: 0.5, box: [300, 200, 150, 100] }]);
+  const plain = await draw('a&b');
+  for (const markup of ['a&amp;b', '<span>a&amp;b</span>']) expect((await draw(markup)).equals(plain)).toBe(false);
+  expect((await draw('a&b')).equals(plain)).toBe(true);
+});
+
 test('an image that is missing, broken or too large is named', async () => {
   const path = join(scratch(), 'scene.svg');
   await expect(drawMoments([moment()], path)).rejects.toThrow(`Cannot read the image ${path}: no such file.`);
   writeFileSync(path, 'not a picture');
-  await expect(drawMoments([moment()], path)).rejects.toThrow(/Cannot read the image .*unsupported/);
+  await expect(drawMoments([moment()], path)).rejects.toThrow(/Cannot read the image .* not a PNG, JPEG/);
   writeFileSync(`${path}2.svg`, '<svg xmlns="http://www.w3.org/2000/svg" width="20000" height="20000"/>');
   await expect(drawMoments([moment()], `${path}2.svg`)).rejects.toThrow(/100 megapixels/);
 });

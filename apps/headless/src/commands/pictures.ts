@@ -1,7 +1,8 @@
 import type { Detection } from '@deixis/models';
+import { checkDrawingPath } from '../answer/output.js';
 import { excerpt } from '../answer/summary.js';
 import { runJob } from '../hosts/run.js';
-import { checkOutputs, isSameFile, writeWhole } from '../io/files.js';
+import { writeWhole } from '../io/files.js';
 import { columns, percent } from '../io/format.js';
 import { readPicture } from '../io/pictures.js';
 import { printResult } from '../io/terminal.js';
@@ -47,10 +48,8 @@ export async function ground(path: string, phrases: string[], options: GroundOpt
 
 /** Fails before the model loads if the picture or the output is at fault. */
 async function readInput(path: string, { out }: DetectOptions): Promise<string> {
-  if (out !== undefined && !/\.png$/i.test(out)) throw new Error(`--out writes a PNG, so ${out} must end in .png.`);
   const image = await readPicture(path);
-  if (out !== undefined && isSameFile(path, out)) throw new Error(`--out would overwrite the picture itself, ${out}.`);
-  checkOutputs({ out });
+  checkDrawingPath(out, path);
   return image;
 }
 

@@ -1,7 +1,8 @@
 import { dirname, resolve as resolvePath } from 'node:path';
+import { checkDrawingPath } from '../answer/output.js';
 import { formatMoments } from '../answer/text.js';
 import { runJob } from '../hosts/run.js';
-import { checkOutputs, isSameFile, nameOf, readJson, writeWhole } from '../io/files.js';
+import { nameOf, readJson, writeWhole } from '../io/files.js';
 import { printResult } from '../io/terminal.js';
 import { exampleFile } from '../package-files.js';
 import { type CommonOptions, resolverGrant } from './options.js';
@@ -21,15 +22,13 @@ const findingOptions = ['grounder', 'student', 'endpoint', 'teacher'] as const;
 
 export async function resolve(file: string | undefined, options: ResolveOptions): Promise<void> {
   const { say, out } = options;
-  if (out !== undefined && !/\.png$/i.test(out)) throw new Error(`--out writes a PNG, so ${out} must end in .png.`);
   const path = file ?? exampleFile;
   const conversation = (await readJson(path, limitMegabytes)) as Unchecked;
   const conversations = file === undefined ? exampleMoments(conversation, say) : [withMessage(conversation, say)];
 
   const source = nameOf(path);
   const scene = typeof conversation?.image === 'string' ? resolvePath(dirname(path), conversation.image) : undefined;
-  if (scene && out && isSameFile(scene, out)) throw new Error(`--out would overwrite the scene's own picture, ${out}.`);
-  checkOutputs({ out });
+  checkDrawingPath(out, scene);
   const needless = findingOptions.find((name) => options[name] !== undefined && conversation?.objects);
   if (needless) throw new Error(`--${needless} helps to find objects in a picture, and ${source} lists its own.`);
 
