@@ -1,7 +1,8 @@
+import { isCategory } from '../language/categories.js';
 import * as english from '../language/vocabulary.js';
 import type { Word } from '../language/words.js';
 import { type History, isIndefinite, type Mention, type Utterance } from './history.js';
-import type { Reading } from './match.js';
+import { isStructural, type Reading } from './match.js';
 import { blankPhrase, type Narrowing } from './narrow.js';
 import type { Place, Scene, Thing } from './scene.js';
 import { heading, placed, rankBy, towards } from './space.js';
@@ -9,6 +10,8 @@ import { heading, placed, rankBy, towards } from './space.js';
 /** Booleans count as 0 and 1. Every number stays within a few units of zero, whatever the scene's size. */
 export type Features = (number | boolean)[];
 type Describer = (thing: Thing) => Features;
+
+const WORDS_COMPARED = 12;
 
 const oneHot = (value: number | undefined, size: number): Features =>
   Array.from({ length: size }, (_, i) => value !== undefined && Math.min(value, size - 1) === i);
@@ -133,15 +136,41 @@ export function phraseFeatures(narrowing: Narrowing, scene: Scene, history: Hist
   return (thing) => [...shape, ...describers.flatMap((describe) => describe(thing))];
 }
 
+/** How a phrase's words stand to a description that does not repeat them. */
+export function looseFeatures({ phrase }: Narrowing, scene: Scene): Describer {
+  const { core, reading } = phrase;
+  const { lexicon } = scene;
+  const strange = core.filter((word) => !scene.describes(word) && !isStructural(word) && word !== reading.noun);
+  const last = core.at(-1);
+  const general = last !== undefined && isCategory(last);
+  const likeness = new Map(
+    scene.descriptions.map((description) => {
+      const words = strange.length ? description.words.slice(0, WORDS_COMPARED) : [];
+      const pairs = strange.slice(-2).flatMap((said) => words.map((word) => lexicon.similarity(said, word)));
+      return [description, 2 * Math.max(0, ...pairs)];
+    }),
+  );
+  const best = Math.max(0, ...likeness.values());
+  return (thing) => {
+    const alike = likeness.get(thing.description) ?? 0;
+    return [strange.length > 0, general, alike, best > 0 && alike === best, reading.match(thing).contradicted];
+  };
+}
+
 function mentionFeatures(history: History, words: Word[]): Describer {
   const content = words.filter(({ text }) => !english.functionWords.has(text));
   const lastList = history.mentions.find(({ things }) => things.length > 1);
   const order = new Map(history.mentions.slice(0, 4).map((mention, rank) => [mention, rank]));
+  const places = new Map<Mention, Map<Thing, number>>();
+  const placeIn = (list: Mention, thing: Thing): number | undefined => {
+    if (!places.has(list)) places.set(list, new Map(list.things.map((each, at) => [each, at])));
+    return places.get(list)?.get(thing);
+  };
   return (thing) => {
     const mentions = (history.records.get(thing)?.mentions ?? []).slice(0, 8);
     const last: Mention | undefined = mentions[0];
     const list = mentions.find(({ things }) => things.length > 1);
-    const place = list?.things.indexOf(thing);
+    const place = list && placeIn(list, thing);
     return [
       ...[last !== undefined, Math.min(mentions.length, 4) / 2],
       ...oneHot(last?.age, 4),
@@ -164,8 +193,8 @@ function bagFeatures(utterance: Utterance | undefined, scene: Scene): Describer 
   const fitting = membership(phrases.flatMap(({ reading }) => reading.fitting));
   const overlaps = new Map(
     scene.descriptions.map((description) => {
-      const { kind, colours } = description;
-      const kinship = kind ? Math.max(0, ...words.map((word) => scene.kinship(word, kind))) : 0;
+      const { colours } = description;
+      const kinship = Math.max(0, ...words.map((word) => scene.kinship(word, description)));
       const said = (list: string[]): number => list.filter((stem) => stems.has(stem)).length * inverse(list.length);
       return [description, [kinship, said(colours), said([...description.stems])]];
     }),

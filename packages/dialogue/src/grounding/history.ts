@@ -1,4 +1,5 @@
 import type { Conversation, Message } from '../conversation.js';
+import { textBetween } from '../language/chunks.js';
 import { findPhrases, type Phrase } from '../language/phrases.js';
 import * as english from '../language/vocabulary.js';
 import { splitWords, type Word } from '../language/words.js';
@@ -9,6 +10,8 @@ import { towards } from './space.js';
 /** Older messages count only by the objects that they list. */
 const MESSAGES_READ = 16;
 const WORDS_READ = 200;
+/** A longer question with "or" in it is an offer. */
+const LONGEST_CHOICE = 14;
 
 export interface ReadPhrase extends Phrase {
   reading: Reading;
@@ -76,8 +79,13 @@ function align(things: Thing[], phrases: ReadPhrase[]): Map<Thing, ReadPhrase> {
   return aligned;
 }
 
-function asksWhich({ words }: Utterance): boolean {
-  return words.some(({ text }) => english.clarifyingWords.has(text)) && words.some(({ text }) => text === '?');
+/** "Which one?" does, and so does "Red or blue?" after a phrase that fits too many objects. */
+function asksWhich({ words }: Utterance, request?: Utterance): boolean {
+  const has = (word: string): boolean => words.some(({ text }) => text === word);
+  if (!has('?')) return /(^|[,.] )which /.test(textBetween(words, 0, words.length)) && has('you');
+  if (words.some(({ text }) => english.clarifyingWords.has(text))) return true;
+  const vague = requestsOf(request).some(({ reading, count }) => reading.descriptive && reading.fitting.length > count);
+  return vague && has('or') && words.length <= LONGEST_CHOICE;
 }
 
 /** The objects that `phrases` single out by their words alone. */
@@ -136,6 +144,6 @@ export function readHistory({ objects, messages }: Conversation, scene: Scene): 
   }
   const previousUser = recent.get(messages.findLast(({ role }) => role === 'user'));
   const previousAssistant = messages.at(-1)?.role === 'assistant' ? recent.get(messages.at(-1)) : undefined;
-  const clarifying = previousAssistant !== undefined && asksWhich(previousAssistant);
+  const clarifying = previousAssistant !== undefined && asksWhich(previousAssistant, previousUser);
   return { mentions, records, previousUser, previousAssistant, clarifying };
 }

@@ -1,7 +1,7 @@
 import type { Phrase } from '../language/phrases.js';
 import * as english from '../language/vocabulary.js';
 import type { Word } from '../language/words.js';
-import type { Description, Scene, Thing } from './scene.js';
+import { type Description, hasDigit, type Scene, type Thing } from './scene.js';
 
 /** How a phrase's words agree with one description. All but `score` lie between −1 and 1. */
 export interface Match {
@@ -15,6 +15,8 @@ export interface Match {
   /** Other words of the phrase that describe something in the scene: the share it has, and the share it lacks. */
   detailsHad: number;
   detailsLacked: number;
+  /** The phrase gives one size, model or year, and the description another. */
+  contradicted: boolean;
   score: number;
   /** Nothing that the phrase says speaks against the object. */
   consistent: boolean;
@@ -26,7 +28,9 @@ export interface Reading {
   colours: string[];
   shade: string | undefined;
   details: string[];
-  /** The phrase ends in a noun that the scene does not know. */
+  /** Sizes, models and years. */
+  codes: string[];
+  /** The phrase ends in a noun that the scene's descriptions do not know. */
   foreign: boolean;
   /** The phrase says something that a description could confirm. */
   descriptive: boolean;
@@ -51,18 +55,21 @@ function colourOverlap(said: string[], had: Iterable<string>): number {
   );
 }
 
-type Said = Pick<Reading, 'noun' | 'colours' | 'shade' | 'details'>;
+type Said = Pick<Reading, 'noun' | 'colours' | 'shade' | 'details' | 'codes'>;
 
-function compare({ noun, colours, shade, details }: Said, description: Description, scene: Scene): Match {
+function compare({ noun, colours, shade, details, codes }: Said, description: Description, scene: Scene): Match {
   const { stems } = description;
-  const named = noun && description.kind ? scene.kinship(noun, description.kind) : 0;
+  const named = noun ? scene.kinship(noun, description) : 0;
   const kind = Math.max(named, noun && stems.has(noun.stem) ? 0.6 : 0);
   const coloursSaid = colourOverlap(colours, stems);
   const coloursHad = colourOverlap(description.colours, colours);
   const shaded = [...english.shades].some((word) => stems.has(word));
   const shadeAgrees = shade && shaded ? (stems.has(shade) ? 1 : -1) : 0;
   const had = details.filter((stem) => stems.has(stem)).length;
-  const wrongColour = colours.length > 0 && coloursSaid === 0;
+  // "The red kettle" may be one whose description gives no colour.
+  const wrongColour = colours.length > 0 && coloursSaid === 0 && (description.colours.length > 0 || !(kind || had));
+  const contradicted = description.numbered && codes.some((stem) => !stems.has(stem));
+  const lacking = noun ? !kind : details.length > 0 && had === 0;
   return {
     kind,
     coloursSaid,
@@ -71,17 +78,23 @@ function compare({ noun, colours, shade, details }: Said, description: Descripti
     shade: shadeAgrees,
     detailsHad: share(had, details.length),
     detailsLacked: share(details.length - had, details.length),
+    contradicted,
     score: 2.5 * kind + 2 * coloursSaid + 0.8 * coloursHad + 0.5 * shadeAgrees + had,
-    consistent: !(noun && !kind) && !wrongColour && (noun !== undefined || !details.length || had > 0),
+    consistent: !stems.size || !(lacking || wrongColour || contradicted),
   };
 }
 
-function isStructural({ text, stem }: Word): boolean {
-  return english.genericNouns.has(stem) || english.ordinals.has(text) || english.otherWords.has(text);
+export function isStructural({ text, stem }: Word): boolean {
+  return (
+    english.genericNouns.has(stem) ||
+    english.groupNouns.has(stem) ||
+    english.ordinals.has(text) ||
+    english.otherWords.has(text)
+  );
 }
 
 export function read(
-  { core, qualifiers, denied }: Pick<Phrase, 'core' | 'qualifiers' | 'denied'>,
+  { core, qualifiers, denied, count }: Pick<Phrase, 'core' | 'qualifiers' | 'denied' | 'count'>,
   scene: Scene,
 ): Reading {
   const noun = core.findLast((word) => scene.hasKind(word)) ?? core.findLast((word) => scene.namesKind(word));
@@ -94,7 +107,10 @@ export function read(
     )
     .map(({ stem }) => stem)
     .filter((stem) => !english.colours.has(stem) && !(colours.length && english.shades.has(stem)));
-  const said = { noun, colours, details, shade: stems.find((stem) => english.shades.has(stem)) };
+  const isCode = (word: Word): boolean =>
+    hasDigit(word) && !english.ordinals.has(word.text) && english.numbers.get(word.text) !== count;
+  const codes = core.filter(isCode).map(({ stem }) => stem);
+  const said = { noun, colours, details, codes, shade: stems.find((stem) => english.shades.has(stem)) };
   const matches = new Map(scene.descriptions.map((text) => [text, compare(said, text, scene)]));
   const match = (thing: Thing): Match => matches.get(thing.description) as Match;
   const consistent = scene.things.filter(
@@ -105,10 +121,11 @@ export function read(
   const known = (word: Word): boolean =>
     isStructural(word) ||
     scene.describes(word) ||
+    english.sizes.has(word.text) ||
     [english.colours, english.directions, english.numbers, english.extremes].some((words) => words.has(word.stem));
   return {
     ...said,
-    foreign: !noun && last !== undefined && !known(last),
+    foreign: !noun && !scene.blank && last !== undefined && !known(last),
     descriptive: noun !== undefined || colours.length > 0 || details.length > 0,
     match,
     bestScore,

@@ -1,9 +1,10 @@
+import { textBetween } from '../language/chunks.js';
 import type { Phrase } from '../language/phrases.js';
 import * as english from '../language/vocabulary.js';
 import { type History, isIndefinite, type ReadPhrase, type Utterance } from './history.js';
 import { read } from './match.js';
 import type { Place, Scene, Thing } from './scene.js';
-import { heading, type Placed, placed, rankBy, related } from './space.js';
+import { between, bySize, heading, type Placed, placed, rankBy, related } from './space.js';
 
 /**
  * A literal reading of a phrase: the objects left after its words, the dialogue and its place have each had their say.
@@ -26,6 +27,7 @@ export interface Narrowing {
 
 /** Places whose scores are this close cannot be told apart. */
 const SAME_PLACE = 0.03;
+const MOST_LANDMARKS = 12;
 
 function within(things: Thing[], others: Iterable<Thing>): Thing[] {
   const allowed = new Set(others);
@@ -66,18 +68,40 @@ function inQuestion(history: History): Thing[] {
 
 function nearnessTo({ landmark }: Phrase, scene: Scene, history: History): Narrowing['nearness'] {
   if (!landmark) return () => 0;
-  const { chosen } = narrow({ ...landmark.phrase, reading: read(landmark.phrase, scene) }, [], scene, history);
-  const places = placed(chosen).slice(0, 16);
-  return (place) =>
-    Math.max(0, ...places.map((other) => (other.place === place ? 0 : related(place, landmark.relation, other.place))));
+  const placesOf = (phrase: Phrase): Place[] => {
+    const { chosen } = narrow({ ...phrase, reading: read(phrase, scene) }, [], scene, history);
+    return placed(chosen)
+      .slice(0, MOST_LANDMARKS)
+      .map(({ place }) => place);
+  };
+  const { relation, second } = landmark;
+  const places = placesOf(landmark.phrase);
+  const others = second ? placesOf(second) : places;
+  const standing = (place: Place, other: Place): number =>
+    relation === 'between' && (second || places.length > 1)
+      ? Math.max(0, ...others.map((far) => between(place, other, far)))
+      : related(place, relation, other);
+  const nearness = new Map(
+    placed(scene.things).map(({ place }) => [
+      place,
+      Math.max(0, ...places.map((other) => (other === place ? 0 : standing(place, other)))),
+    ]),
+  );
+  return (place) => nearness.get(place) ?? 0;
 }
 
-function byOrdinal({ ordinal = 0, ordinalFrom, count }: Phrase, fitting: Thing[], history: History): Thing[] {
+function byOrdinal(
+  { ordinal = 0, ordinalFrom, count, directions }: Phrase,
+  fitting: Thing[],
+  history: History,
+): Thing[] {
   const needed = ordinal < 0 ? -ordinal : ordinal + 1;
   const spoken = ordinalFrom
     ? []
     : orElse(latest(fitting, history, Math.max(2, needed)), latest(fitting, history, needed));
-  const boxed = placed(fitting);
+  // "The second in the bottom row"
+  const level = [...directions].find((way) => way === 'top' || way === 'bottom');
+  const boxed = placed(level ? best(placed(fitting), heading([level], placed(fitting)), Infinity) : fitting);
   const row = boxed.length ? rankBy(boxed, heading([ordinalFrom ?? 'left'], boxed)) : ordinalFrom ? [] : fitting;
   const order = orElse(spoken, row);
   const length = count === Infinity ? 1 : count;
@@ -90,15 +114,10 @@ function byPlace(phrase: ReadPhrase, things: Thing[], count: number, nearness: N
   if (!boxed.length) return things;
   if (boxed.some(({ place }) => nearness(place) > 0)) return best(boxed, nearness, count);
   if (phrase.directions.size) return best(boxed, heading(phrase.directions, boxed), count);
-  const size = phrase.core.find(
-    ({ stem }) => (stem === 'big' || stem === 'small') && !phrase.reading.details.includes(stem),
-  );
-  if (!size) return things;
-  return best(
-    boxed,
-    ({ width, height }) => (size.stem === 'big' ? 0.25 : -0.25) * Math.log(width * height + 1e-9),
-    count,
-  );
+  const { core, reading } = phrase;
+  const word = core.find(({ text, stem }) => english.sizes.has(text) && !reading.details.includes(stem));
+  const size = english.sizes.get(word?.text ?? '');
+  return size ? best(boxed, bySize[size], count) : things;
 }
 
 /** "The jeans" may be one object or several, and is taken as one. */
@@ -122,7 +141,9 @@ function narrow(phrase: ReadPhrase, excluded: Thing[], scene: Scene, history: Hi
   const focus = history.mentions[0]?.things ?? [];
   const dismissed = phrase.other && !excluded.length && focus.length < reading.fitting.length ? focus : excluded;
   const fitting =
-    phrase.negated && !reading.noun ? ofTopic(reading.fitting, [said]) : without(reading.fitting, dismissed);
+    phrase.negated && !reading.noun && reading.descriptive
+      ? ofTopic(reading.fitting, [said])
+      : without(reading.fitting, dismissed);
   const count = countOf(phrase, fitting);
   const located = phrase.directions.size > 0 || phrase.landmark !== undefined;
   const dismissedSet = new Set(dismissed);
@@ -135,12 +156,13 @@ function narrow(phrase: ReadPhrase, excluded: Thing[], scene: Scene, history: Hi
   const least = located ? 2 : Number.isFinite(count) ? count : reading.descriptive ? 2 : 1;
   const salient = orElse(alternatives, orElse(within(fitting, inQuestion(history)), latest(fitting, history, least)));
   const topical =
-    reading.noun || !phrase.core.length
+    reading.noun || !phrase.core.length || phrase.core[0].stem === 'thing'
       ? fitting
       : ofTopic(fitting, [said, history.previousAssistant, history.previousUser]);
   // "The leftmost mug" and "all the mugs" range over the scene; "the one on the left" over what is in view.
   const sceneWide =
-    reading.descriptive && (phrase.extreme || !!phrase.landmark || ['all', 'every'].includes(phrase.determiner ?? ''));
+    (reading.descriptive && (phrase.extreme || ['all', 'every'].includes(phrase.determiner ?? ''))) ||
+    (!!phrase.landmark && (reading.descriptive || !history.clarifying));
   const inView = sceneWide || phrase.determiner === 'everything' ? fitting : orElse(salient, topical);
   const nearness = nearnessTo(phrase, scene, history);
   const chosen =
@@ -171,8 +193,25 @@ export function blankPhrase(scene: Scene): ReadPhrase {
   return { ...bare, directions: new Set(), reading: read(bare, scene) };
 }
 
+/** After a list, "which one is cheaper?" is about all of it. */
+function choosing({ phrases }: Utterance, { mentions }: History): ReadPhrase[] {
+  const [phrase] = phrases;
+  const listed = mentions[0]?.age === 0 && mentions[0].things.length > 1;
+  const asks = phrases.length === 1 && phrase.determiner === 'which' && !phrase.reading.descriptive;
+  return listed && asks ? [{ ...phrase, determiner: 'those', count: Infinity, core: [] }] : phrases;
+}
+
+/** Whether `next` takes the place of `first`: "the mug, the blue one", or "the red mug. No wait, the blue one". */
+function replaces(next: Narrowing, first: Narrowing, { words }: Utterance): boolean {
+  const gap = textBetween(words, first.phrase.end, next.phrase.start);
+  if (/\b(no (, )?wait|wait (, )?no|i meant?)( ,)?$/.test(gap)) return next.points;
+  const narrower =
+    first.unclear && !next.unclear && next.chosen.length > 0 && !without(next.chosen, first.chosen).length;
+  return narrower && !next.phrase.reading.noun && /^[,.]?$/.test(gap);
+}
+
 export function narrowAll(said: Utterance, scene: Scene, history: History): Narrowing[] {
-  const { phrases } = said;
+  const phrases = choosing(said, history);
   const refusals = phrases.filter(({ negated }) => negated).map((phrase) => narrow(phrase, [], scene, history, said));
   const excluded = refusals.flatMap(({ chosen, unclear, phrase }) =>
     unclear && !phrase.reading.descriptive ? [] : chosen,
@@ -180,18 +219,27 @@ export function narrowAll(said: Utterance, scene: Scene, history: History): Narr
   const narrowings: Narrowing[] = [];
   const wanted = phrases.filter(({ negated }) => !negated);
   // "Not the red one", with nothing more, asks for the other one.
-  if (!wanted.length && refusals.length && said.words[0].text === 'not')
+  if (
+    !wanted.length &&
+    refusals.length &&
+    /^((no|nope|sorry|thats) (, )?(the )?)?(not|wrong)\b/.test(textBetween(said.words, 0, 4))
+  )
     wanted.push({ ...blankPhrase(scene), count: 1, other: true });
   for (const phrase of wanted) {
     const taken = phrase.other ? narrowings.flatMap(({ chosen, unclear }) => (unclear ? [] : chosen)) : [];
     narrowings.push(narrow(phrase, [...excluded, ...taken], scene, history, said));
+  }
+  for (const [at, next] of narrowings.entries()) {
+    if (at && replaces(next, narrowings[at - 1], said)) narrowings[at - 1].points = false;
   }
   // In "I like the red mug, how much is it?" the pronoun adds no object, nor does "that" in "is that the red mug?".
   const isPronoun = ({ phrase }: Narrowing): boolean => !phrase.core.length && !phrase.directions.size && !phrase.other;
   const named = narrowings.filter((narrowing) => !isPronoun(narrowing) && narrowing.points);
   for (const narrowing of narrowings.filter(isPronoun)) {
     const first = named[0]?.phrase.start ?? Infinity;
-    if (named.length && (narrowing.unclear || first < narrowing.phrase.start)) narrowing.points = false;
+    const equated =
+      first >= narrowing.phrase.end && /^(is|was)?$/.test(textBetween(said.words, narrowing.phrase.end, first));
+    if (named.length && (narrowing.unclear || equated || first < narrowing.phrase.start)) narrowing.points = false;
   }
   return [...narrowings, ...refusals];
 }

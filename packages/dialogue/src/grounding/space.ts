@@ -1,4 +1,4 @@
-import type { Direction, Relation } from '../language/vocabulary.js';
+import type { Direction, Relation, Size } from '../language/vocabulary.js';
 import type { Place, Thing } from './scene.js';
 
 /** How far towards each direction a place lies, from about −1 to 1. Nearer things stand lower in a picture. */
@@ -10,6 +10,20 @@ export const towards: Record<Direction, (place: Place) => number> = {
   middle: ({ x }) => 1 - 4 * Math.abs(x - 0.5),
   front: ({ y, height }) => 2 * y + height - 1,
   back: ({ y, height }) => 1 - 2 * y - height,
+};
+
+const area = ({ width, height }: Place): number => width * height;
+const measure = (side: (place: Place) => number, scale: number) => (place: Place) =>
+  scale * Math.log(side(place) + 1e-9);
+
+/** Scaled so that sizes within an eighth of each other tie. */
+export const bySize: Record<Size, (place: Place) => number> = {
+  big: measure(area, 0.25),
+  small: measure(area, -0.25),
+  tall: measure(({ height }) => height, 0.5),
+  short: measure(({ height }) => height, -0.5),
+  wide: measure(({ width }) => width, 0.5),
+  narrow: measure(({ width }) => width, -0.5),
 };
 
 export type Placed = Thing & { place: Place };
@@ -33,12 +47,23 @@ export function heading(directions: Iterable<Direction>, things: Placed[]): (pla
   return (place) => scorers.reduce((sum, score) => sum + score(place), 0);
 }
 
+/** How well `place` lies between two others, from 0 to 1. All that lie on the line between them tie. */
+export function between(place: Place, a: Place, b: Place): number {
+  const [dx, dy] = [b.x - a.x, b.y - a.y];
+  const length = Math.hypot(dx, dy);
+  const along = ((place.x - a.x) * dx + (place.y - a.y) * dy) / length;
+  if (place === a || place === b || !(along > 0 && along < length)) return 0;
+  const aside = ((place.x - a.x) * dy - (place.y - a.y) * dx) / length;
+  return Math.exp(-3 * aside ** 2 - length);
+}
+
 /** How well `place` stands in `relation` to `landmark`, from 0 to 1. */
 export function related(place: Place, relation: Relation, landmark: Place): number {
   const [dx, dy] = [place.x - landmark.x, place.y - landmark.y];
   const side: Partial<Record<Relation, number>> = { left: -dx, right: dx, above: -dy, top: -dy, below: dy, bottom: dy };
   const along = side[relation];
   const distance = Math.hypot(dx, dy);
+  if (relation === 'away') return distance / Math.SQRT2;
   const aligned = along === undefined ? 1 : Math.max(0, along / (distance || 1));
   return aligned * Math.exp(-3 * distance);
 }

@@ -1,3 +1,4 @@
+import { Categories } from './categories.js';
 import type { Word } from './words.js';
 
 const CACHED_WORDS = 50_000;
@@ -7,10 +8,24 @@ interface Entry {
   vector: Float32Array;
 }
 
+function dot(x: Float32Array, y: Float32Array): number {
+  let sum = 0;
+  for (let i = 0; i < x.length; i++) sum += x[i] * y[i];
+  return sum;
+}
+
+/** In place. */
+function normalised(vector: Float32Array): Float32Array {
+  const length = Math.sqrt(dot(vector, vector)) || 1;
+  for (let i = 0; i < vector.length; i++) vector[i] /= length;
+  return vector;
+}
+
 /** Word pieces and context-free word vectors, from the encoder's tokenizer and embedding table. */
 export class Lexicon {
   readonly #entries = new Map<string, Entry>();
   readonly #mean: Float32Array;
+  readonly categories: Categories;
 
   constructor(
     private readonly split: (text: string) => number[],
@@ -24,6 +39,7 @@ export class Lexicon {
     for (let row = 0; row < rows; row++) {
       for (let i = 0; i < width; i++) this.#mean[i] += table[row * width + i] / rows;
     }
+    this.categories = new Categories(this);
   }
 
   pieces(word: Word): number[] {
@@ -35,11 +51,26 @@ export class Lexicon {
     return this.#entry(word.surface).vector;
   }
 
+  /** Only such a word's vector can be trusted: one in several pieces is like any that shares one, as "hi" and "hinge". */
+  isWhole(word: Word): boolean {
+    return this.pieces(word).length === 1;
+  }
+
+  /** The mean direction of `words`, of unit length. */
+  centre(words: Word[]): Float32Array {
+    const sum = new Float32Array(this.width);
+    for (const vector of words.map((word) => this.vector(word))) {
+      for (let i = 0; i < sum.length; i++) sum[i] += vector[i];
+    }
+    return normalised(sum);
+  }
+
+  closeness(word: Word, direction: Float32Array): number {
+    return dot(this.vector(word), direction);
+  }
+
   similarity(a: Word, b: Word): number {
-    const [x, y] = [this.vector(a), this.vector(b)];
-    let dot = 0;
-    for (let i = 0; i < x.length; i++) dot += x[i] * y[i];
-    return dot;
+    return this.closeness(a, this.vector(b));
   }
 
   #entry(text: string): Entry {
@@ -50,8 +81,7 @@ export class Lexicon {
     for (const piece of pieces) {
       for (let i = 0; i < this.width; i++) sum[i] += this.table[piece * this.width + i] - this.#mean[i];
     }
-    const length = Math.hypot(...sum) || 1;
-    const entry = { pieces, vector: sum.map((value) => value / length) };
+    const entry = { pieces, vector: normalised(sum) };
     if (this.#entries.size >= CACHED_WORDS) this.#entries.clear();
     this.#entries.set(text, entry);
     return entry;

@@ -1,5 +1,6 @@
+import { type Chunk, chunks, directionAt, directionOf, isColour, textBetween } from './chunks.js';
 import * as english from './vocabulary.js';
-import type { Word } from './words.js';
+import { toWord, type Word } from './words.js';
 
 /** A noun phrase that may refer to objects, with the words that follow it: "the red mug | on the left". */
 export interface Phrase {
@@ -23,21 +24,16 @@ export interface Phrase {
   extreme: boolean;
   negated: boolean;
   other: boolean;
-  landmark?: { relation: english.Relation; phrase: Phrase };
+  /** "Between" may have a second phrase. */
+  landmark?: { relation: english.Relation; phrase: Phrase; second?: Phrase };
 }
 
 /** What the scene's descriptions say of a word. */
 export interface SceneWords {
   namesKind(word: Word): boolean;
   describes(word: Word): boolean;
-}
-
-/** A determiner and the content words after it; either may be missing. */
-interface Chunk {
-  start: number;
-  end: number;
-  determiner: Word | undefined;
-  run: Word[];
+  /** No object has a description, so any noun may name one. */
+  blank?: boolean;
 }
 
 interface Link {
@@ -48,84 +44,67 @@ interface Link {
   relation: english.Relation | undefined;
 }
 
-const isColour = (word: Word | undefined): boolean =>
-  word !== undefined && (english.colours.has(word.stem) || english.shades.has(word.stem));
-
-function isContent(words: Word[], at: number): boolean {
-  const { text } = words[at];
-  if (text === 'top' || !english.directions.has(text)) return !english.functionWords.has(text);
-  return directionAt(words, at) !== undefined;
-}
-
-/** Whether the word at `at` is a comma or "and" inside a list of colours. */
-function joinsColours(words: Word[], at: number): boolean {
-  const joins = (i: number): boolean => words[i]?.text === ',' || words[i]?.text === 'and';
-  return joins(at) && isColour(words[joins(at - 1) ? at - 2 : at - 1]) && isColour(words[at + (joins(at + 1) ? 2 : 1)]);
-}
-
-function chunks(words: Word[]): Chunk[] {
-  const found: Chunk[] = [];
-  for (let at = 0; at < words.length; ) {
-    const start = at;
-    const { text } = words[at];
-    const determiner = english.determiners.has(text) || english.pronouns.has(text) ? words[at++] : undefined;
-    const run: Word[] = [];
-    for (; at < words.length && !english.pronouns.has(text); at++) {
-      const partitive = words[at].text === 'of' && run.at(-1)?.stem === 'pair';
-      if (isContent(words, at)) run.push(words[at]);
-      else if (!partitive && !joinsColours(words, at)) break;
-    }
-    if (at === start) at++;
-    else found.push({ start, end: at, determiner, run });
-  }
-  return found;
-}
-
-/** The direction that the word at `at` names, if it is not "right now", "put it back" or "the red top". */
-function directionAt(words: Word[], at: number): english.Direction | undefined {
-  const [before, { text }, after] = [words[at - 1]?.text ?? '', words[at], words[at + 1]?.text ?? ''];
-  if (text === 'top' && (isColour(words[at - 1]) || before === 'tank') && !english.directions.has(after)) return;
-  if (text === 'right' && before === 'all') return;
-  const placing = [english.determiners, english.attachingWords, english.extremes, english.directions];
-  if (text === 'back' && !placing.some((set) => set.has(before)) && after !== 'there' && !directionOf(after)) return;
-  if ((text === 'right' || text === 'left') && !english.determiners.has(before) && !english.extremes.has(before)) {
-    const adverb = english.attachingWords.has(after) || ['now', 'there', 'here', 'away', 'up'].includes(after);
-    if (adverb || before === 'thats' || before === 'have') return;
-  }
-  if (text === 'up' || text === 'down') return ['there', 'high', 'low'].includes(after) ? directionOf(text) : undefined;
-  return directionOf(text);
-}
-
-const directionOf = (text: string): english.Direction | undefined => english.directions.get(text);
-
-/** Whether a chunk can stand for objects, given whether a preposition ties it to an earlier phrase. */
-function refers({ determiner, run }: Chunk, attached: boolean, scene: SceneWords): boolean {
+/** Whether a chunk can stand for objects, given what ties it to an earlier phrase. */
+function refers(
+  { determiner, run, end }: Chunk,
+  { attached, relation }: Link,
+  words: Word[],
+  scene: SceneWords,
+): boolean {
   const kind = determiner && english.determiners.get(determiner.text);
   const nouns = attached ? run.filter(({ text }) => !english.directions.has(text)) : run;
   if (nouns.some((word) => scene.namesKind(word))) return true;
   if (nouns.some(({ stem }) => english.genericNouns.has(stem))) return true;
-  if (run.length === 0) return !kind || kind === 'demonstrative' || kind === 'universal';
-  if (attached) return false;
+  if (run.length === 0) return !kind || kind === 'demonstrative' || kind === 'universal' || determiner?.text === 'her';
+  const last = run[run.length - 1];
+  // "Next to the Ford", but not "next to the blue wall" or "on the top shelf".
+  if (attached)
+    return !!relation && relation !== 'above' && kind === 'definite' && scene.describes(last) && !isColour(last);
   const picks = ({ text }: Word): boolean =>
     english.ordinals.has(text) ||
     english.otherWords.has(text) ||
     english.numbers.has(text) ||
+    english.sizes.has(text) ||
     english.directions.has(text);
   if (run.some(isColour) || kind === 'demonstrative') return true;
+  const placed =
+    english.attachingWords.has(words[end]?.text) && words.slice(end, end + 4).some(({ text }) => directionOf(text));
+  if (kind === 'definite' && scene.blank && placed) return true;
   if (kind === 'definite' || kind === 'universal') return run.some((word) => picks(word) || scene.describes(word));
   return !kind && run.every((word) => picks(word) || scene.describes(word));
 }
 
-function startPhrase({ start, end, determiner, run }: Chunk, lead: string[], scene: SceneWords): Phrase {
+/** A digit counts objects in "the 2 bolts", and describes one in "the 2 mm bolt". */
+const isCount = (core: Word[], at: number): boolean => at === core.length - 1 || core[core.length - 1].plural;
+
+const exceptions = /\b(except( for)?|excluding|besides|(other|rather) than|apart from|(anything|everything|all) but)$/;
+
+/** Whether the words before a phrase rule it out. "Don't drop it" and "isn't it nice?" do not. */
+function refuses(lead: string[], words: Word[], start: number): boolean {
+  const before = textBetween(words, start - 4, start);
+  if (exceptions.test(before) || before.endsWith('instead of')) return true;
+  if (lead.includes('why') || /\b(not sure|wrong with)\b/.test(before) || /(^|[.?!,] )(isnt|arent)$/.test(before))
+    return false;
+  const wishes = /\b(want|like|need|mean|care|ask)\b/.test(before);
+  return lead.slice(-3).some((text) => english.negations.has(text) && (wishes || !/^d\w+nt$/.test(text)));
+}
+
+function startPhrase(chunk: Chunk, lead: string[], words: Word[], scene: SceneWords): Phrase {
+  const { start, end, determiner, run, single } = chunk;
   const noun = run.findLastIndex((word) => scene.namesKind(word) || english.genericNouns.has(word.stem));
   // In "the red mug sitting there" the noun ends the core; in "the coffee table lamp" the last noun does.
   // In "is the Toyota automatic?" the last word is no part of the phrase.
-  const predicate = run.length > 1 && ['is', 'are', 'was', 'were'].includes(lead.join());
+  const alone =
+    english.determiners.get(determiner?.text ?? '') === 'demonstrative' && !run.some((word) => scene.describes(word));
+  const predicate = run.length > (alone ? 0 : 1) && /^(is|are|was|were)$|\b(did|does)$/.test(lead.join());
   const core = run.slice(0, noun < 0 ? run.length - Number(predicate) : noun + 1);
   const marks = [...lead.slice(-2), determiner?.text ?? '', ...core.map(({ text }) => text)];
-  const number = core.find((word) => english.numbers.has(word.text) && !scene.describes(word));
+  const counts = (word: Word, at: number): boolean =>
+    english.numbers.has(word.text) && !scene.describes(word) && (!/\d/.test(word.text) || isCount(core, at));
+  const number = core.find(counts);
   const pair = core.some(({ text }) => text === 'pair');
-  const plural = marks.some((mark) => english.pluralWords.has(mark)) || (core.at(-1)?.plural ?? false);
+  const group = english.groupNouns.has(core.at(-1)?.stem ?? '') && core.some(({ text }) => directionOf(text));
+  const plural = group || marks.some((mark) => english.pluralWords.has(mark)) || (core.at(-1)?.plural ?? false);
   const exact = number ? english.numbers.get(number.text) : marks.includes('both') ? 2 : undefined;
   const universal = marks.find((mark) => english.determiners.get(mark) === 'universal');
   return {
@@ -136,20 +115,20 @@ function startPhrase({ start, end, determiner, run }: Chunk, lead: string[], sce
     qualifiers: run.slice(core.length),
     denied: [],
     determiner: universal ?? determiner?.text,
-    count: exact ?? (plural && !pair ? Infinity : 1),
+    count: single ? 1 : (exact ?? (plural && !pair ? Infinity : 1)),
     ordinal: undefined,
     ordinalFrom: undefined,
     directions: new Set(),
     extreme: false,
-    negated:
-      (lead.slice(-3).some((text) => english.negations.has(text)) && !lead.includes('why')) ||
-      lead.slice(-2).join() === 'instead,of',
+    negated: refuses(lead, words, start),
     other: core.some(({ text }) => english.otherWords.has(text)),
   };
 }
 
 /** Reads ordinals and directions from the phrase's span, up to its landmark. */
 function readPlace(phrase: Phrase, words: Word[]): void {
+  // "Move it to the left" does not say where it is.
+  if (english.pronouns.has(phrase.determiner ?? '') && phrase.determiner !== 'everything') return;
   const end = phrase.landmark?.phrase.start ?? phrase.end;
   for (let at = phrase.start; at < end; at++) {
     const word = words[at];
@@ -162,16 +141,20 @@ function readPlace(phrase: Phrase, words: Word[]): void {
     if (phrase.core.includes(word) || words[at + 1]?.text === 'from')
       phrase.ordinal ??= english.ordinals.get(word.text);
   }
-  const said = words.slice(phrase.start, end).map(({ text }) => text);
-  if (phrase.ordinal && phrase.ordinal > 0 && /\b(to|from) (the )?last\b/.test(said.join(' '))) {
+  if (phrase.ordinal && phrase.ordinal > 0 && /\b(to|from) (the )?last\b/.test(textBetween(words, phrase.start, end))) {
     phrase.ordinal = -1 - phrase.ordinal;
   }
 }
+
+/** After these, "between" places nothing. */
+const compares = /\b(differences?( \w+)*|choose|decide|pick|torn|compare|comparison|contrast) between$/;
 
 /** The relation that the words before `start` express, as in "next to", "left of" or "on top of". */
 function relationBefore(words: Word[], start: number): english.Relation | undefined {
   const [second, first] = [words[start - 2]?.text ?? '', words[start - 1]?.text ?? ''];
   if (first === 'of') return directionOf(second);
+  if (first === 'from' && /^(f[au]rthe(r|st)|away)$/.test(second)) return 'away';
+  if (first === 'between' && compares.test(textBetween(words, start - 4, start))) return;
   return english.relations.get(first === 'to' ? second : first);
 }
 
@@ -194,8 +177,11 @@ function linkOf(gap: string[], chunk: Chunk, words: Word[]): Link {
   const last = gap.at(-1) ?? '';
   const separate = gap.some((text) => english.conjunctions.has(text));
   const placed = chunk.run.some(({ text }) => english.directions.has(text) || text === 'last');
-  const relation = last === 'between' ? undefined : relationBefore(words, chunk.start);
+  const relation = relationBefore(words, chunk.start);
+  // "The nurse holding the clipboard"
+  const participle = !gap.length && english.participles.has(words[chunk.start - 1]?.text);
   const attached =
+    participle ||
     english.attachingWords.has(last) ||
     relation !== undefined ||
     (!chunk.determiner && !separate) ||
@@ -209,7 +195,7 @@ function linkOf(gap: string[], chunk: Chunk, words: Word[]): Link {
 function extend(phrase: Phrase, { end, run }: Chunk, gap: string[]): void {
   phrase.end = end;
   if (phrase.landmark) {
-    phrase.landmark.phrase.end = end;
+    (phrase.landmark.second ?? phrase.landmark.phrase).end = end;
     return;
   }
   phrase.tail.push(...run);
@@ -220,8 +206,19 @@ function extend(phrase: Phrase, { end, run }: Chunk, gap: string[]): void {
   (gap.some((text) => english.negations.has(text)) ? phrase.denied : phrase.qualifiers).push(...run);
 }
 
+/** Rewrites "option 2" as "second one", unless the numeral describes an object. */
+function withOrdinals(said: Word[], scene: SceneWords): Word[] {
+  const words = [...said];
+  for (const [at, { text }] of said.entries()) {
+    const ordinal = english.listNouns.has(text) && english.numerals.get(said[at + 1]?.text);
+    if (ordinal && !scene.describes(said[at + 1])) words.splice(at, 2, toWord(ordinal), toWord('one'));
+  }
+  return words;
+}
+
 /** Finds the phrases of a message that may refer to objects. */
-export function findPhrases(words: Word[], scene: SceneWords): Phrase[] {
+export function findPhrases(said: Word[], scene: SceneWords): Phrase[] {
+  const words = withOrdinals(said, scene);
   const phrases: Phrase[] = [];
   const texts = words.map(({ text }) => text);
   let open: Phrase | undefined;
@@ -231,17 +228,28 @@ export function findPhrases(words: Word[], scene: SceneWords): Phrase[] {
     chunkEnd = chunk.end;
     if (gap.some((text) => english.sentenceEnds.has(text))) open = undefined;
     if (isLeadIn(chunk, words, open !== undefined && !gap.length)) continue;
-    const { separate, attached, relation } = linkOf(gap, chunk, words);
+    const link = linkOf(gap, chunk, words);
+    const { separate, attached, relation } = link;
 
-    if (refers(chunk, attached && open !== undefined, scene)) {
+    if (refers(chunk, { ...link, attached: attached && open !== undefined }, words, scene)) {
       const lead = texts.slice(Math.max(phraseEnd, chunk.start - 4), chunk.start);
       const clause = lead.findLastIndex((text) => english.conjunctions.has(text) || english.sentenceEnds.has(text));
-      const phrase = startPhrase(chunk, lead.slice(clause + 1), scene);
+      const phrase = startPhrase(chunk, lead.slice(clause + 1), words, scene);
       phraseEnd = chunk.end;
-      if (open?.core.length && relation) {
+      const joined = gap.join() === 'and';
+      if (
+        open?.landmark?.relation === 'between' &&
+        joined &&
+        !open.landmark.second &&
+        open.landmark.phrase.count === 1
+      ) {
+        open.landmark.second = phrase;
+        open.end = chunk.end;
+      } else if (open?.core.length && relation) {
         open.landmark ??= { relation, phrase };
         open.end = chunk.end;
       } else {
+        if (open?.negated && (joined || gap.join() === 'or')) phrase.negated = true;
         open = phrase;
         phrases.push(phrase);
       }
@@ -249,8 +257,7 @@ export function findPhrases(words: Word[], scene: SceneWords): Phrase[] {
     else open = undefined;
   }
   for (const phrase of phrases) {
-    readPlace(phrase, words);
-    if (phrase.landmark) readPlace(phrase.landmark.phrase, words);
+    for (const part of [phrase, phrase.landmark?.phrase, phrase.landmark?.second]) if (part) readPlace(part, words);
   }
   return phrases;
 }

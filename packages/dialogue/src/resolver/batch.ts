@@ -1,20 +1,15 @@
 import type { Runtime, Tensor } from '@deixis/runtime';
 import type { Lexicon } from '../language/lexicon.js';
 import type { Word } from '../language/words.js';
-import { type EncodedTurn, EXCHANGE_FEATURES, OBJECT_FEATURES } from './encode.js';
+import type { EncodedTurn } from './encode.js';
 
-/** B turns, padded to T tokens, G n-grams and N objects. */
+/** B turns, padded to T tokens and N objects. */
 export interface Batch {
   /** [B, T] */
   tokens: Tensor;
   tokenMask: Tensor;
   /** [B, 1, T]: averages a message's tokens. */
   messagePool: Tensor;
-  /** [B, G] */
-  ngrams: Tensor;
-  ngramMask: Tensor;
-  /** [B, 1, exchange features] */
-  exchange: Tensor;
   /** [B, N, object features] */
   features: Tensor;
   /** [B, N, encoder width]: the mean word vector of each description. */
@@ -36,39 +31,26 @@ export function padded(rows: ArrayLike<number>[], length: number): Float32Array 
 
 export const longest = (rows: ArrayLike<unknown>[]): number => Math.max(1, ...rows.map(({ length }) => length));
 
-function descriptionVector(words: Word[], lexicon: Lexicon): Float32Array {
-  const sum = new Float32Array(lexicon.width);
-  for (const vector of words.map((word) => lexicon.vector(word))) {
-    for (let i = 0; i < sum.length; i++) sum[i] += vector[i];
-  }
-  const length = Math.sqrt(sum.reduce((total, value) => total + value * value, 0)) || 1;
-  for (let i = 0; i < sum.length; i++) sum[i] /= length;
-  return sum;
-}
-
-export function toBatch(rt: Runtime, turns: EncodedTurn[], lexicon: Lexicon, ngramBuckets: number): Batch {
+export function toBatch(rt: Runtime, turns: EncodedTurn[], lexicon: Lexicon, featureCount: number): Batch {
   const tokens = turns.map((turn) => turn.tokens);
-  const ngrams = turns.map((turn) => turn.ngrams.map((hash) => hash % ngramBuckets));
   const scenes = turns.map((turn) => turn.objects);
-  const [B, T, G, N] = [turns.length, longest(tokens), longest(ngrams), longest(scenes)];
+  const [B, T, N] = [turns.length, longest(tokens), longest(scenes)];
 
-  const features = new Float32Array(B * N * OBJECT_FEATURES);
+  const features = new Float32Array(B * N * featureCount);
   const descriptions = new Float32Array(B * N * lexicon.width);
   const phrasePool = new Float32Array(B * N * T);
   const vectors = new Map<Word[], Float32Array>();
   for (const [turn, objects] of scenes.entries()) {
     for (const [at, { features: values, words, span }] of objects.entries()) {
       const row = turn * N + at;
-      const vector = vectors.get(words) ?? descriptionVector(words, lexicon);
+      const vector = vectors.get(words) ?? lexicon.centre(words);
       vectors.set(words, vector);
-      features.set(values, row * OBJECT_FEATURES);
+      features.set(values.subarray(0, featureCount), row * featureCount);
       descriptions.set(vector, row * lexicon.width);
       phrasePool.fill(1 / (span[1] - span[0]), row * T + span[0], row * T + span[1]);
     }
   }
 
-  const ids = (rows: number[][], length: number): Tensor =>
-    rt.tensor(new Int32Array(padded(rows, length)), [B, length]);
   const mask = (rows: unknown[][], length: number): Tensor =>
     rt.tensor(
       padded(
@@ -86,16 +68,10 @@ export function toBatch(rt: Runtime, turns: EncodedTurn[], lexicon: Lexicon, ngr
       [B, 1, length],
     );
   return {
-    tokens: ids(tokens, T),
+    tokens: rt.tensor(new Int32Array(padded(tokens, T)), [B, T]),
     tokenMask: mask(tokens, T),
     messagePool: pool(tokens, T),
-    ngrams: ids(ngrams, G),
-    ngramMask: mask(ngrams, G),
-    exchange: rt.tensor(
-      turns.flatMap(({ exchange }) => exchange),
-      [B, 1, EXCHANGE_FEATURES],
-    ),
-    features: rt.tensor(features, [B, N, OBJECT_FEATURES]),
+    features: rt.tensor(features, [B, N, featureCount]),
     descriptions: rt.tensor(descriptions, [B, N, lexicon.width]),
     phrasePool: rt.tensor(phrasePool, [B, N, T]),
     objectMask: mask(scenes, N),

@@ -28,6 +28,8 @@ export interface Answer {
   candidates: ScoredObject[];
   /** Every object's raw probabilities, in the scene's order. */
   scores: { id: ObjectId; referent: number; candidate: number }[];
+  /** The objects as the resolver saw them, if it looked at the picture. */
+  objects?: SceneObject[];
 }
 
 /** A message is ambiguous when it is unclear and a second object fits more than half as well as the first. */

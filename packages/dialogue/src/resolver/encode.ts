@@ -1,7 +1,8 @@
-import type { Conversation } from '../conversation.js';
+import type { Conversation, Message } from '../conversation.js';
 import {
   emptyNarrowing,
   exchangeFeatures,
+  looseFeatures,
   objectFeatures,
   phraseFeatures,
   turnFeatures,
@@ -13,11 +14,17 @@ import { placed, towards } from '../grounding/space.js';
 import type { Lexicon } from '../language/lexicon.js';
 import { splitWords, type Word } from '../language/words.js';
 
-/** All that the network reads of one turn. */
-export interface EncodedTurn {
+/** The message to resolve. */
+export interface EncodedMessage {
+  words: Word[];
   tokens: number[];
-  /** Hashes of the message's word 1- to 3-grams. */
-  ngrams: number[];
+  /** Each word's first token, and last the closing token. */
+  offsets: number[];
+  earlier: Message[];
+}
+
+/** All that the network reads of one turn. */
+export interface EncodedTurn extends EncodedMessage {
   exchange: number[];
   objects: EncodedObject[];
   /** Whether the literal reading leaves more objects than a phrase asks for. */
@@ -29,29 +36,15 @@ export interface EncodedObject {
   words: Word[];
   /** The tokens of the phrase that fits it best. */
   span: [number, number];
+  /** Higher for an object that the message is likelier to mean. */
+  promise: number;
 }
 
 /** The encoder's window, in word pieces. */
 export const MAX_TOKENS = 512;
-export const OBJECT_FEATURES = 155;
+/** By version. New features go last, so that an older model reads the ones that it knows. */
+export const objectFeatureCounts = { 1: 155, 2: 160 } as const;
 export const EXCHANGE_FEATURES = 14;
-
-/** FNV-1a. Stored weights depend on it, so it is fixed here. */
-export function hash(text: string): number {
-  let value = 0x811c9dc5;
-  for (let i = 0; i < text.length; i++) value = Math.imul(value ^ text.charCodeAt(i), 0x01000193);
-  return value >>> 0;
-}
-
-export function hashNgrams(words: Word[], longest: number, prefix = ''): number[] {
-  const texts = ['^', ...words.map(({ text }) => text), '$'];
-  const hashes = new Set<number>();
-  for (let length = 1; length <= longest; length++) {
-    for (let at = 0; at + length <= texts.length; at++)
-      hashes.add(hash(prefix + texts.slice(at, at + length).join(' ')));
-  }
-  return [...hashes];
-}
 
 /** Orders the phrases for one object: it takes its view from the first. */
 function affinity(narrowing: Narrowing, history: History): (thing: Thing) => number {
@@ -77,7 +70,7 @@ function affinity(narrowing: Narrowing, history: History): (thing: Thing) => num
   };
 }
 
-export function encodeTurn({ objects, messages }: Conversation, lexicon: Lexicon): EncodedTurn {
+export function encodeMessage({ messages }: Conversation, lexicon: Lexicon): EncodedMessage {
   const last = messages.findLastIndex(({ role }) => role === 'user');
   const words = splitWords(messages[last].content);
   const tokens = [lexicon.frame[0]];
@@ -87,32 +80,42 @@ export function encodeTurn({ objects, messages }: Conversation, lexicon: Lexicon
   if (tokens.length > MAX_TOKENS) {
     throw new Error(`messages[${last}].content: its ${tokens.length} tokens pass the limit of ${MAX_TOKENS}`);
   }
+  return { words, tokens, offsets, earlier: messages.slice(0, last).filter(({ role }) => role !== 'system') };
+}
 
+export function encodeTurn(conversation: Conversation, lexicon: Lexicon): EncodedTurn {
+  const { objects } = conversation;
+  const message = encodeMessage(conversation, lexicon);
+  const { words, offsets, earlier } = message;
   const scene = new Scene(objects, lexicon);
-  const earlier = messages.slice(0, last).filter(({ role }) => role !== 'system');
   const history = readHistory({ objects, messages: earlier }, scene);
-  const utterance = readUtterance(words, scene);
+  const utterance = readUtterance(
+    words.map((word) => scene.respelt(word)),
+    scene,
+  );
   const narrowings = narrowAll(utterance, scene, history);
   const views = (narrowings.length ? narrowings : [emptyNarrowing(scene)]).map((narrowing) => ({
     phrase: narrowing.phrase,
     affinity: affinity(narrowing, history),
     describe: phraseFeatures(narrowing, scene, history),
+    loose: looseFeatures(narrowing, scene),
   }));
   const exchange = exchangeFeatures(history, utterance).map(Number);
   const shared = [...exchange, ...turnFeatures(utterance, narrowings, scene, history)];
   const describe = objectFeatures(utterance, narrowings, scene, history);
   return {
-    tokens,
-    ngrams: hashNgrams(words, 3),
+    ...message,
     exchange,
     literallyUnclear: narrowings.some(({ points, unclear }) => points && unclear),
     objects: scene.things.map((thing) => {
       const affinities = views.map((view) => view.affinity(thing));
-      const view = views[affinities.indexOf(Math.max(...affinities))];
+      const promise = Math.max(...affinities);
+      const view = views[affinities.indexOf(promise)];
       return {
-        features: Float32Array.from([...shared, ...describe(thing), ...view.describe(thing)], Number),
+        features: new Float32Array(shared.concat(describe(thing), view.describe(thing), view.loose(thing)) as number[]),
         words: thing.description.words,
         span: [offsets[view.phrase.start], offsets[view.phrase.end]],
+        promise,
       };
     }),
   };

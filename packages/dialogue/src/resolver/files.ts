@@ -12,7 +12,8 @@ import {
 } from '@deixis/models';
 import { createRuntime, type Runtime, type Tensor, writeSafetensors } from '@deixis/runtime';
 import { encodeJson, type Folder, validate, type WritableFolder } from '../folder.js';
-import { configSchema, FORMAT, VERSION } from './config.js';
+import { shippedModel } from '../shipped.js';
+import { configSchema, FORMAT } from './config.js';
 import { Resolver } from './resolver.js';
 
 export interface ResolverOptions extends SourceOptions {
@@ -22,26 +23,7 @@ export interface ResolverOptions extends SourceOptions {
   model?: ModelSource | Folder;
 }
 
-/** Each address is spelt out, since that is how bundlers find the files to copy. */
-const shippedAddresses: Record<string, () => URL> = {
-  'config.json': () => new URL('../../weights/config.json', import.meta.url),
-  'vocab.txt': () => new URL('../../weights/vocab.txt', import.meta.url),
-  'model.safetensors': () => new URL('../../weights/model.safetensors', import.meta.url),
-};
-
-/** The resolver that comes with Deixis. Its weights are under CC BY-NC-SA 4.0. */
-export const shippedModel: ModelFiles = {
-  name: 'the shipped resolver',
-  async open(path, options) {
-    const url = Object.hasOwn(shippedAddresses, path) ? shippedAddresses[path]() : undefined;
-    if (!url) return undefined;
-    if (url.protocol === 'file:') return (await openModel(new URL('.', url))).open(path, options);
-    const response = await fetch(url, { signal: options?.signal });
-    if (response.ok && response.body) return { stream: response.body };
-    const advice = 'Serve the files in the package\'s "weights" folder and pass their URL as "model"';
-    throw new Error(`Cannot fetch the shipped resolver: ${url} gave status ${response.status}. ${advice}.`);
-  },
-};
+export { shippedModel };
 
 export async function openSource(source: ModelSource | Folder, options: SourceOptions = {}): Promise<ModelFiles> {
   if (typeof source !== 'object' || 'open' in source || !('read' in source)) return openModel(source, options);
@@ -69,7 +51,7 @@ export async function loadResolver({
   const config = await readJson(files, 'config.json', options);
   if (!config) throw new Error(`${files.name} has no config.json, so it is not a resolver`);
   if (typeof config === 'object' && !('format' in config)) throw new Error(`${files.name} is not a resolver`);
-  const architecture = validate(configSchema, config, `config.json of ${files.name}`);
+  const { format: _, version, ...architecture } = validate(configSchema, config, `config.json of ${files.name}`);
   const vocabulary = await readVocabulary(files, options);
 
   const rt = runtime ?? (await createRuntime());
@@ -80,7 +62,14 @@ export async function loadResolver({
   };
   try {
     tensors = await readCheckpoint(rt, files, options);
-    return await Resolver.create({ runtime: rt, architecture, vocabulary, weights: Weights.from(tensors), onDispose });
+    return await Resolver.create({
+      runtime: rt,
+      version,
+      architecture,
+      vocabulary,
+      weights: Weights.from(tensors),
+      onDispose,
+    });
   } catch (error) {
     onDispose();
     throw error;
@@ -91,8 +80,8 @@ export async function loadResolver({
 export async function saveResolver({ parts }: Resolver, folder: WritableFolder): Promise<void> {
   const quantize = (name: string, { shape }: Tensor): boolean =>
     /^(embeddings|encoder)\./.test(name) && shape.length === 2;
-  const metadata = { format: FORMAT, version: String(VERSION) };
+  const metadata = { format: FORMAT, version: String(parts.version) };
   await folder.write('vocab.txt', new TextEncoder().encode(`${parts.vocabulary.join('\n')}\n`));
   await folder.write('model.safetensors', await writeSafetensors(parts.weights.parameters, { metadata, quantize }));
-  await folder.write('config.json', encodeJson({ format: FORMAT, version: VERSION, ...parts.architecture }, 2));
+  await folder.write('config.json', encodeJson({ format: FORMAT, version: parts.version, ...parts.architecture }, 2));
 }

@@ -9,18 +9,17 @@ import {
   TextEmbeddings,
   type Weights,
 } from '@deixis/models';
-import { add, embedding, matmul, mul, reshape, sum, type Tensor } from '@deixis/runtime';
+import { add, matmul, reshape, type Tensor } from '@deixis/runtime';
 import type { Batch } from './batch.js';
 import type { Architecture } from './config.js';
-import { EXCHANGE_FEATURES, MAX_TOKENS, OBJECT_FEATURES } from './encode.js';
+import { MAX_TOKENS } from './encode.js';
 
 /** The order of `Logits.objects`' last dimension. */
 export const objectHeads = ['referent', 'candidate', 'fit'] as const;
 
 export interface Logits {
-  /** [B] each. SIMMC's ambiguity label is judged twice, by the encoder and by n-grams; the two are averaged. */
-  ambiguous: Tensor;
-  ambiguousByNgrams: Tensor;
+  /** [B, 1, W]: the language stream's summary. */
+  message: Tensor;
   /** [B]: more objects fit than the message asks for. */
   unclear: Tensor;
   /** [B, N, heads] */
@@ -44,15 +43,18 @@ export class ResolverNetwork {
   private readonly narrowing: Linear;
   private readonly textNorm: LayerNorm;
   private readonly textLayers: BertEncoder;
-  private readonly ngrams: Tensor;
-  private readonly ambiguity: Record<'message' | 'exchange' | 'logit', Linear>;
   private readonly inputs: Record<'features' | 'mixing' | 'description' | 'phrase' | 'message', Linear>;
   private readonly objectNorm: LayerNorm;
   private readonly objectLayers: { reading: AttentionBlock; comparing: BertLayer }[];
   private readonly objectHead: Linear;
   private readonly unclearHead: Linear;
 
-  constructor(weights: Weights, architecture: Architecture, vocabSize: number) {
+  constructor(
+    weights: Weights,
+    architecture: Architecture,
+    vocabSize: number,
+    readonly features: number,
+  ) {
     const { encoder, width } = architecture;
     const { hiddenSize } = encoder;
     const wide = layerConfig(hiddenSize, encoder.heads, encoder.intermediateSize);
@@ -66,15 +68,8 @@ export class ResolverNetwork {
     this.textNorm = new LayerNorm(weights.at('text.norm'), width);
     this.textLayers = new BertEncoder(weights.at('text.layer'), narrow, architecture.textLayers);
 
-    this.ngrams = weights.get('ngrams', [architecture.ngramBuckets, 1], 'zeros');
-    this.ambiguity = {
-      message: linear('ambiguity.message', width, width),
-      exchange: linear('ambiguity.exchange', EXCHANGE_FEATURES, width),
-      logit: linear('ambiguity.logit', width, 1),
-    };
-
     this.inputs = {
-      features: linear('objects.features', OBJECT_FEATURES, 2 * width),
+      features: linear('objects.features', features, 2 * width),
       mixing: linear('objects.mixing', 2 * width, width),
       description: linear('objects.description', hiddenSize, width),
       phrase: linear('objects.phrase', width, width),
@@ -92,19 +87,13 @@ export class ResolverNetwork {
   /** Call it inside a scope. */
   forward(batch: Batch, dropout = 0): Logits {
     const { tokenMask, objectMask } = batch;
-    const { ambiguity, inputs } = this;
+    const { inputs } = this;
     const thinned = (x: Tensor): Tensor => drop(x, dropout, { training: true });
-    const flat = (x: Tensor): Tensor => reshape(x, [-1]);
 
     const encoded = this.encoder.forward(this.embeddings.forward({ inputIds: batch.tokens }), { mask: tokenMask });
     const narrowed = this.textNorm.forward(this.narrowing.forward(thinned(encoded)));
     const text = this.textLayers.forward(narrowed, { mask: tokenMask }); // [B, T, W]
     const message = matmul(batch.messagePool, text); // [B, 1, W]
-
-    // This head sees no object and one exchange: in excerpts of SIMMC, the history's length gives the label away.
-    const exchange = ambiguity.exchange.forward(batch.exchange, { residual: message });
-    const judged = ambiguity.message.forward(thinned(exchange), { activation: 'gelu' });
-    const ngramLogits = reshape(embedding(batch.ngrams, this.ngrams), batch.ngrams.shape);
 
     const phrases = matmul(batch.phrasePool, inputs.phrase.forward(text)); // [B, N, W]
     const words = add(
@@ -118,9 +107,8 @@ export class ResolverNetwork {
     }
 
     return {
-      ambiguous: flat(ambiguity.logit.forward(judged)),
-      ambiguousByNgrams: sum(mul(ngramLogits, batch.ngramMask), { dim: 1 }),
-      unclear: flat(this.unclearHead.forward(matmul(batch.scenePool, objects))),
+      message,
+      unclear: reshape(this.unclearHead.forward(matmul(batch.scenePool, objects)), [-1]),
       objects: this.objectHead.forward(objects),
     };
   }

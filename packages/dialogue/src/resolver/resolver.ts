@@ -1,15 +1,18 @@
 import { type Weights, wordPieceTokenizer } from '@deixis/models';
 import { add, cat, mul, type Runtime, reshape, sigmoid } from '@deixis/runtime';
-import { type Conversation, parseConversation } from '../conversation.js';
+import { type Conversation, isDescribed, parseConversation } from '../conversation.js';
 import { Lexicon } from '../language/lexicon.js';
+import { type PictureOptions, Sight } from '../picture/sight.js';
+import { ActAwareHead, type AmbiguityHead, firstVersionHead } from './ambiguity.js';
 import { longest, toBatch } from './batch.js';
-import type { Architecture } from './config.js';
+import type { Architecture, Version } from './config.js';
 import { type Answer, decide, type RawScores } from './decide.js';
-import { type EncodedTurn, encodeTurn } from './encode.js';
+import { type EncodedObject, type EncodedTurn, encodeTurn, objectFeatureCounts } from './encode.js';
 import { objectHeads, ResolverNetwork } from './network.js';
 
 export interface ResolverParts {
   runtime: Runtime;
+  version: Version;
   architecture: Architecture;
   vocabulary: string[];
   weights: Weights;
@@ -24,6 +27,18 @@ export interface ScoreOptions {
 
 const TURNS_PER_BATCH = 32;
 const OBJECTS_PER_BATCH = 2048;
+/** More than any scene in training has. */
+const OBJECTS_COMPARED = 160;
+
+/** Objects attend to one another within a group, so that cost grows no faster than the scene. The likeliest go first. */
+function groupsOf(objects: EncodedObject[]): number[][] {
+  const order = [...objects.keys()];
+  if (order.length <= OBJECTS_COMPARED) return [order];
+  order.sort((a, b) => objects[b].promise - objects[a].promise);
+  const count = Math.ceil(order.length / OBJECTS_COMPARED);
+  const edge = (group: number): number => Math.ceil((group * order.length) / count);
+  return Array.from({ length: count }, (_, group) => order.slice(edge(group), edge(group + 1)));
+}
 
 /** Groups turns of like size, to spare padding. */
 function batches(turns: Conversation[]): number[][] {
@@ -39,38 +54,51 @@ function batches(turns: Conversation[]): number[][] {
 
 /** Works out which objects of a scene a message means. Make one with `loadResolver`. */
 export class Resolver {
+  readonly #sight: Sight;
   #disposed = false;
 
   private constructor(
     readonly parts: ResolverParts,
     readonly network: ResolverNetwork,
+    readonly ambiguity: AmbiguityHead,
     readonly lexicon: Lexicon,
-  ) {}
+  ) {
+    this.#sight = new Sight(parts.runtime);
+  }
 
   static async create(parts: ResolverParts): Promise<Resolver> {
-    const { weights, architecture, vocabulary } = parts;
-    const network = new ResolverNetwork(weights, architecture, vocabulary.length);
+    const { weights, version, architecture, vocabulary } = parts;
+    const network = new ResolverNetwork(weights, architecture, vocabulary.length, objectFeatureCounts[version]);
     const tokenizer = wordPieceTokenizer(vocabulary);
     const [open, close] = tokenizer.encode('').ids;
-    const table = (await network.embeddings.words.weight.read()) as Float32Array;
+    const words = network.embeddings.words.weight;
+    const ambiguity = await (version === 1
+      ? firstVersionHead(weights, architecture)
+      : ActAwareHead.create(weights, words, architecture));
+    const table = (await words.read()) as Float32Array;
     const lexicon = new Lexicon(
       (text) => tokenizer.tokenize(text),
       [open, close],
       table,
       architecture.encoder.hiddenSize,
     );
-    return new Resolver(parts, network, lexicon);
+    return new Resolver(parts, network, ambiguity, lexicon);
   }
 
   get runtime(): Runtime {
     return this.parts.runtime;
   }
 
-  /** Says whether the last user message is ambiguous, and which objects it means. Checks `conversation` first. */
-  async resolve(conversation: unknown): Promise<Answer> {
+  /**
+   * Says whether the last user message is ambiguous, and which objects it means. Checks `conversation` first.
+   * Its picture is looked at only if it lists no objects, or has some with a box and no description.
+   */
+  async resolve(conversation: unknown, options: PictureOptions = {}): Promise<Answer> {
     const parsed = parseConversation(conversation);
-    const [raw] = await this.score([parsed]);
-    return decide(parsed.objects, raw);
+    const seen = isDescribed(parsed) ? undefined : await this.#sight.see(parsed, options);
+    const objects = seen ?? parsed.objects ?? [];
+    const [raw] = await this.score([{ objects, messages: parsed.messages }], { signal: options.signal });
+    return { ...decide(objects, raw), ...(seen && { objects }) };
   }
 
   /** The raw probabilities for many turns, which must be valid conversations. */
@@ -91,25 +119,39 @@ export class Resolver {
   dispose(): void {
     if (this.#disposed) return;
     this.#disposed = true;
+    this.#sight.dispose();
     this.parts.weights.dispose();
     this.parts.onDispose?.();
   }
 
   async #scoreBatch(turns: EncodedTurn[]): Promise<RawScores[]> {
     if (this.#disposed) throw new Error('The resolver has been disposed.');
-    const { runtime, architecture } = this.parts;
+    const { runtime, network, lexicon } = this;
+    const groups = turns.map(({ objects }) => groupsOf(objects));
+    const rows = turns.flatMap((turn, at) =>
+      groups[at].map((group) => ({ ...turn, objects: group.map((index) => turn.objects[index]) })),
+    );
     const values = await runtime.scope(() => {
-      const logits = this.network.forward(toBatch(runtime, turns, this.lexicon, architecture.ngramBuckets));
-      const ambiguous = mul(add(logits.ambiguous, logits.ambiguousByNgrams), 0.5);
+      const logits = network.forward(toBatch(runtime, rows, lexicon, network.features));
+      const judged = this.ambiguity.forward(rows, logits.message);
+      const ambiguous = mul(add(judged.network, runtime.tensor(judged.regression)), 0.5);
       // One readback for all heads.
       return sigmoid(cat([ambiguous, logits.unclear, reshape(logits.objects, [-1])])).read();
     });
-    const stride = longest(turns.map(({ objects }) => objects));
-    return turns.map(({ objects }, row) => {
-      const [referent, candidate, fit] = objectHeads.map((_, head) =>
-        objects.map((_, at) => values[2 * turns.length + (row * stride + at) * objectHeads.length + head]),
-      );
-      return { ambiguous: values[row], unclear: values[turns.length + row], referent, candidate, fit };
+    const stride = longest(rows.map(({ objects }) => objects));
+    let next = 0;
+    return turns.map(({ objects }, turn) => {
+      const first = next;
+      next += groups[turn].length;
+      const [referent, candidate, fit] = objectHeads.map((_, head) => {
+        const scores = new Array<number>(objects.length);
+        for (const [row, group] of groups[turn].entries()) {
+          for (const [at, index] of group.entries())
+            scores[index] = values[2 * rows.length + ((first + row) * stride + at) * objectHeads.length + head];
+        }
+        return scores;
+      });
+      return { ambiguous: values[first], unclear: values[rows.length + first], referent, candidate, fit };
     });
   }
 }

@@ -1,3 +1,4 @@
+import { slices } from '../loop/order.js';
 import { Random } from '../random.js';
 import { type Example, type SimmcExamples, sources } from './examples.js';
 import { generateExample } from './generated/scenarios.js';
@@ -5,10 +6,6 @@ import type { Recipe } from './recipes.js';
 
 /** Batches of like scene size are regrouped by message length this many at a time. */
 const BATCHES_PER_BAND = 4;
-
-function slices<T>(items: T[], size: number): T[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
-}
 
 function undescribed(example: Example): Example {
   const objects = example.turn.objects.map(({ id, box }) => ({ id, box }));

@@ -1,4 +1,4 @@
-import type { Conversation, ObjectId } from '../conversation.js';
+import type { Conversation, Message, ObjectId } from '../conversation.js';
 import type { Folder } from '../folder.js';
 import { type Dialogue, type Exchange, readDialogues, type Split } from '../simmc/dialogues.js';
 import { readScenes, type Scenes, turnAt } from '../simmc/scenes.js';
@@ -21,20 +21,23 @@ export interface Example {
 }
 
 /** Kinds of example, which a recipe mixes in its own proportions. */
-export const sources = ['gold', 'weak', 'empty', 'ambiguity', 'candidates'] as const;
+export const sources = ['gold', 'weak', 'empty', 'candidates'] as const;
 export type Source = (typeof sources)[number];
 
 export interface SimmcExamples {
   training: Record<Source, Example[]>;
+  /** The turns that have SIMMC's ambiguity label. */
+  judged: Example[];
+  /** Exchanges, and the user's act in each. */
+  acts: { messages: Message[]; act: string }[];
   validation: Example[];
 }
 
 /** One dialogue in this many is held out of each split. */
 export type HoldOut = Record<Exclude<Split, 'devtest'>, number>;
 
-function sourceOf({ referents, ambiguous }: Example, gold: boolean): Source | undefined {
+function sourceOf({ referents }: Example, gold: boolean): Source | undefined {
   if (referents?.length) return gold ? 'gold' : 'weak';
-  if (ambiguous !== undefined) return 'ambiguity';
   return referents && 'empty';
 }
 
@@ -83,24 +86,34 @@ export async function readExamples(data: Folder, holdOut: HoldOut, seed: number)
     [...original, ...reworded].map(({ dialogue }) => dialogue),
     'catalogue',
   );
-  const labelled = original.flatMap(({ dialogue, held }) => (held ? [] : dialogue.exchanges));
+  const exchanges = original.flatMap(({ dialogue, held }) => (held ? [] : dialogue.exchanges));
   const guess = weakLabeller(
-    labelled.filter(({ referents }) => referents),
+    exchanges.filter(({ referents }) => referents),
     seed,
   );
 
-  const training: SimmcExamples['training'] = { gold: [], weak: [], empty: [], ambiguity: [], candidates: [] };
-  const validation: Example[] = [];
+  const training: SimmcExamples['training'] = { gold: [], weak: [], empty: [], candidates: [] };
+  const [judged, validation]: Example[][] = [[], []];
   for (const { dialogue, held } of original) {
     dialogue.exchanges.forEach(({ referents }, position) => {
       // Validation uses no guessed label.
       const example = referenceExample(dialogue, position, scenes, held ? () => undefined : guess);
       const source = sourceOf(example, referents !== undefined);
-      if (source) (held ? validation : training[source]).push(example);
+      const labelled = example.ambiguous !== undefined;
+      if (held && (source || labelled)) validation.push(example);
+      if (!held && source) training[source].push(example);
+      if (!held && labelled) judged.push(example);
     });
   }
   for (const { dialogue, held } of reworded) {
     (held ? validation : training.candidates).push(...candidateExamples(dialogue, scenes));
   }
-  return { training, validation };
+  const acts = exchanges.flatMap(({ user, reply = '', replyObjects, act }) => {
+    const messages: Message[] = [
+      { role: 'user', content: user },
+      { role: 'assistant', content: reply, objects: replyObjects },
+    ];
+    return act ? [{ messages, act }] : [];
+  });
+  return { training, judged, acts, validation };
 }

@@ -29,12 +29,11 @@ export function resolverLoss(
     );
     return binaryCrossEntropyWithLogits(x, runtime.tensor(targets, x.shape), { weight, reduction: 'sum' });
   };
-  const turnTerm = (x: Tensor, label: 'ambiguous' | 'unclear'): Tensor =>
-    term(
-      x,
-      Float32Array.from(examples, (example) => Number(example[label] ?? 0)),
-      Float32Array.from(examples, (example) => (example[label] === undefined ? 0 : lossWeights[label])),
-    );
+  const unclear = term(
+    logits.unclear,
+    Float32Array.from(examples, (example) => Number(example.unclear ?? 0)),
+    Float32Array.from(examples, (example) => (example.unclear === undefined ? 0 : lossWeights.unclear)),
+  );
 
   const [targets, weights] = [new Float32Array(logits.objects.size), new Float32Array(logits.objects.size)];
   for (const [row, { turn, referents, candidates, fits }] of examples.entries()) {
@@ -50,10 +49,5 @@ export function resolverLoss(
     }
   }
 
-  return [
-    turnTerm(logits.ambiguous, 'ambiguous'),
-    turnTerm(logits.ambiguousByNgrams, 'ambiguous'),
-    turnTerm(logits.unclear, 'unclear'),
-    term(logits.objects, targets, weights),
-  ].reduce((total, next) => add(total, next));
+  return add(unclear, term(logits.objects, targets, weights));
 }

@@ -1,16 +1,12 @@
 import * as v from 'valibot';
+import { amount, fraction, loopEntries, whole } from '../loop/settings.js';
 import { architectureSchema } from '../resolver/config.js';
 
-const whole = (least: number): v.GenericSchema<number> => v.pipe(v.number(), v.integer(), v.minValue(least));
-const amount = v.pipe(v.number(), v.finite(), v.minValue(0));
-const fraction = v.pipe(amount, v.maxValue(1));
-
 export const recipeSchema = v.object({
-  /** An uncased BERT whose embeddings and lowest layers start the language stream. Null starts from random weights. */
+  ...loopEntries,
+  /** An uncased BERT whose frozen embeddings and lowest layers start the language stream. Null starts from random weights. */
   encoder: v.nullable(v.string()),
   architecture: architectureSchema,
-  seed: whole(0),
-  steps: whole(1),
   batchSize: whole(1),
   /** The batches of a round are drawn together, then sorted by size. */
   batchesPerRound: whole(1),
@@ -19,22 +15,19 @@ export const recipeSchema = v.object({
     gold: amount,
     weak: amount,
     empty: amount,
-    ambiguity: amount,
     candidates: amount,
     generated: amount,
   }),
   /** The share of SIMMC examples shown without descriptions. */
   undescribed: fraction,
-  lossWeights: v.object({ ambiguous: amount, unclear: amount, referent: amount, candidate: amount, fit: amount }),
-  /** Peak rates, reached after `warmUp` of the steps and falling to zero at the end. Embeddings stay frozen. */
-  learningRates: v.object({ encoder: amount, ngrams: amount, rest: amount }),
-  warmUp: fraction,
-  weightDecay: amount,
-  dropout: fraction,
+  lossWeights: v.object({ unclear: amount, referent: amount, candidate: amount, fit: amount }),
+  /** The ambiguity head's network gets a batch of its own, once in so many. */
+  judge: v.object({ batchSize: whole(1), every: whole(1) }),
+  /** On the squared weights of the ambiguity head's regressions. */
+  penalties: v.object({ acts: amount, label: amount }),
+  dropout: v.pipe(amount, v.maxValue(0.6)),
   /** One dialogue in this many is kept for validation. */
   holdOut: v.object({ train: whole(2), dev: whole(2) }),
-  validateEvery: whole(1),
-  checkpointEvery: whole(1),
 });
 
 export type Recipe = v.InferOutput<typeof recipeSchema>;
@@ -52,19 +45,31 @@ const shipped: Recipe = {
     thresholds: { referent: 0.4, candidate: 0.35 },
   },
   seed: 1,
-  steps: 6000,
-  batchSize: 16,
+  steps: 4000,
+  batchSize: 24,
   batchesPerRound: 16,
-  mixture: { gold: 3, weak: 3, empty: 1.5, ambiguity: 3.5, candidates: 3.5, generated: 4.5 },
-  undescribed: 0.05,
-  lossWeights: { ambiguous: 2, unclear: 1, referent: 1, candidate: 0.4, fit: 0.5 },
-  learningRates: { encoder: 2e-4, ngrams: 1e-2, rest: 1.5e-3 },
-  warmUp: 0.05,
-  weightDecay: 0.05,
+  mixture: { gold: 3, weak: 3, empty: 1.2, candidates: 3, generated: 5.8 },
+  undescribed: 0.1,
+  lossWeights: { unclear: 1, referent: 1, candidate: 0.4, fit: 0.5 },
+  accumulate: 1,
+  optimizer: {
+    kind: 'adamw',
+    lr: 1.5e-3,
+    weightDecay: 0.05,
+    // With no clipping, which takes two fifths of a step's dispatches, the early gradients must be forgotten soon.
+    betas: [0.9, 0.98],
+    groups: [
+      { match: 'bias|[Nn]orm', weightDecay: 0 },
+      { match: '^encoder\\.', lr: 2e-4 },
+    ],
+  },
+  schedule: { kind: 'linear', warmUp: 0.05 },
+  judge: { batchSize: 32, every: 3 },
+  penalties: { acts: 0.3, label: 6 },
   dropout: 0.2,
   holdOut: { train: 24, dev: 8 },
   validateEvery: 1000,
-  checkpointEvery: 100,
+  checkpointEvery: 200,
 };
 
 /** A tiny model from random weights: it needs no download, and shows in seconds that training works. */
@@ -83,7 +88,8 @@ const quick: Recipe = {
   steps: 60,
   batchSize: 8,
   batchesPerRound: 4,
-  learningRates: { ...shipped.learningRates, rest: 1e-2 },
+  optimizer: { ...shipped.optimizer, lr: 1e-2 },
+  judge: { batchSize: 8, every: 1 },
   validateEvery: 60,
   checkpointEvery: 20,
 };

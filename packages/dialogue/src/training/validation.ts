@@ -8,7 +8,6 @@ import type { Example } from './examples.js';
 import { generateExample } from './generated/scenarios.js';
 
 export interface Validation {
-  accuracy: number;
   coreferenceF1: number;
   candidatesF1: number;
   /** The share of fresh generated conversations that are answered exactly. */
@@ -38,7 +37,6 @@ export async function validateResolver(resolver: Resolver, held: Example[], sign
     return answer.ambiguous === unclear && ids.size === fits.length && fits.every((id) => ids.has(id));
   });
   return {
-    accuracy: accuracy(outcomes('ambiguous')).accuracy,
     coreferenceF1: objectF1(outcomes('referents')).f1,
     candidatesF1: objectF1(outcomes('candidates')).f1,
     generatedExact: accuracy(exact.map((predicted) => ({ gold: true, predicted }))).accuracy,

@@ -1,11 +1,10 @@
 import type { Random } from '../../random.js';
 import type { Example } from '../examples.js';
-import { askOne, askSeveral, definite, leftToRight, type Meaning, ordinals, placePhrase, showWith } from './speech.js';
+import { byCategory, byCode, byNeighbours, inGrid, loosely } from './naming.js';
+import { askedToChoose, chosenFromList, corrected, excepted, redirected, rejected } from './repairs.js';
+import { askOne, askSeveral, definite, leftToRight, ordinals, placePhrase, type Scenario, showWith } from './speech.js';
 import * as wording from './wording.js';
 import { type Attribute, fullName, type Item, isPair, joined, nounPhrase, plural, World } from './world.js';
-
-/** Adds messages to a world, ending with the user's. Gives up, with `undefined`, if the scene does not suit it. */
-type Scenario = (world: World, target: Item) => Meaning | undefined;
 
 const numbers = ['', '', 'two', 'three', 'four'];
 
@@ -46,6 +45,8 @@ const pronoun: Scenario = (world, target) => {
     isPair(target.kind) && shown?.every(({ kind }) => isPair(kind)) ? ['that pair', 'this pair', 'that pair'] : [];
   const phrase = random.pick(['it', 'it', 'that', 'this', 'that one', 'this one', 'that thing', ...pair]);
   if (shown?.length === 1 && random.chance(0.15)) return askOne(world, '', shown, wording.followUps);
+  if (shown?.length === 1 && random.chance(0.08))
+    return askOne(world, random.pick(['him', 'her']), shown, wording.commands);
   return askOne(world, phrase, shown ?? world.items);
 };
 
@@ -106,10 +107,12 @@ const bySize: Scenario = (world, target) => {
   const kin = world.like(target, ['kind']);
   if (!target.box || kin.length < 2 || world.domain.traits.includes('small')) return;
   const [scale, words] = world.random.pick([
-    [1.6, ['big', 'bigger', 'largest']],
-    [0.55, ['small', 'smaller', 'smallest']],
+    [1.6, ['big', 'bigger', 'largest', 'biggest', 'taller', 'tallest', 'widest']],
+    [0.55, ['small', 'smaller', 'smallest', 'little', 'shortest']],
   ] as const);
   target.box = [target.box[0], target.box[1], target.box[2] * scale, target.box[3] * scale];
+  if (kin.length === 2 && world.random.chance(0.3))
+    return askOne(world, `the ${words[1]} of the two ${plural(target.kind)}`, [target]);
   return askOne(world, `the ${world.random.pick(words)} ${kin.length === world.items.length ? 'one' : target.kind}`, [
     target,
   ]);
@@ -247,12 +250,33 @@ const scenarios = (
     [coordinated, 2],
     [clarified, 4],
     [refused, 2],
-    [nothing, 4],
+    [nothing, 6],
+    [redirected, 2],
+    [rejected, 1],
+    [corrected, 2],
+    [excepted, 1],
+    [chosenFromList, 2],
+    [askedToChoose, 2],
+    [byCategory, 2],
+    [byCode, 2],
+    [loosely, 3],
+    [byNeighbours, 2],
+    [inGrid, 2],
   ] as [Scenario, number][]
 ).flatMap(([scenario, weight]) => Array<Scenario>(weight).fill(scenario));
 
 /** Where the dialogue narrows a phrase, SIMMC's candidates often span the scene, so these must not train that head. */
-const narrowedByDialogue = new Set([describedAfterOffer, pronoun, counted, clarified, refused]);
+const narrowedByDialogue = new Set([
+  describedAfterOffer,
+  pronoun,
+  counted,
+  clarified,
+  refused,
+  rejected,
+  chosenFromList,
+  askedToChoose,
+  inGrid,
+]);
 
 /** A short conversation about a random scene, labelled by how it was made. */
 export function generateExample(random: Random): Example {

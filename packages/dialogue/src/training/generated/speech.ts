@@ -8,6 +8,9 @@ export interface Meaning {
   unclear: boolean;
 }
 
+/** Adds messages to a world, ending with the user's. Gives up, with `undefined`, if the scene does not suit it. */
+export type Scenario = (world: World, target: Item) => Meaning | undefined;
+
 export const ordinals = ['first', 'second', 'third', 'fourth', 'fifth'];
 
 export function askOne(world: World, phrase: string, fits: Item[], templates = wording.aboutOne): Meaning {
@@ -15,8 +18,8 @@ export function askOne(world: World, phrase: string, fits: Item[], templates = w
   return { fits, unclear: fits.length > 1 };
 }
 
-export function askSeveral(world: World, phrase: string, fits: Item[]): Meaning {
-  world.user(world.fill(wording.aboutSeveral, phrase));
+export function askSeveral(world: World, phrase: string, fits: Item[], templates = wording.aboutSeveral): Meaning {
+  world.user(world.fill(templates, phrase));
   return { fits, unclear: false };
 }
 

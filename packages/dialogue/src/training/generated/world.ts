@@ -104,11 +104,20 @@ export class World {
   }
 
   fill(templates: string[], phrase: string, noun = ''): string {
-    return this.random.pick(templates).replace('@', phrase).replace('#', noun);
+    const { random } = this;
+    return random
+      .pick(templates)
+      .replace('#', noun)
+      .replace('%', () => random.pick(wording.verbs))
+      .replace('~', () => random.pick(wording.states))
+      .replace('+', () => random.pick(wording.endings))
+      .replace('@', phrase)
+      .replace(' ,', ',');
   }
 
   user(text: string): void {
-    const sentence = text[0].toUpperCase() + text.slice(1) + (/\w$/.test(text) ? '.' : '');
+    const opener = this.random.chance(0.1) ? this.random.pick(wording.leadIns) : '';
+    const sentence = opener + text[0].toUpperCase() + text.slice(1) + (/\w$/.test(text) ? '.' : '');
     const casual = this.random.chance(0.25);
     this.messages.push({ role: 'user', content: casual ? text.toLowerCase().replace(/[?.!]$/, '') : sentence });
   }
