@@ -9,6 +9,7 @@ import { createStatus } from '../io/status.js';
 import { plain, printResult } from '../io/terminal.js';
 import { askAbout } from '../teacher/ask.js';
 import { connectTeacher, type Teacher } from '../teacher/client.js';
+import { deferInterrupt } from '../teacher/interrupt.js';
 import { LabelFile, LIMIT_MEGABYTES } from '../teacher/label-file.js';
 import { type ExtractorOptions, namedTeacher } from '../teacher/options.js';
 import type { CommonOptions } from './options.js';
@@ -35,7 +36,10 @@ async function askTeacher(turns: Turn[], teacher: Teacher, file: LabelFile, conc
     file.add(label);
     status.show({ label: 'Labelling', done: ++done, total: turns.length });
   };
-  await askAbout(turns, teacher, { concurrency, onLabel, onFailure: status.note }).finally(status.clear);
+  await deferInterrupt((signal) => {
+    signal.onabort = () => status.note('Waiting for the replies under way. Press Ctrl-C again to give them up.');
+    return askAbout(turns, teacher, { concurrency, signal, onLabel, onFailure: status.note }).finally(status.clear);
+  });
 }
 
 async function askStudent(turns: Turn[], location: string, file: LabelFile, host: HostName): Promise<void> {

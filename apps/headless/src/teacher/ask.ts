@@ -5,6 +5,7 @@ import { BadReply, type Teacher } from './client.js';
 
 export interface AskOptions {
   concurrency: number;
+  signal: AbortSignal;
   onLabel(label: Label): void;
   onFailure(message: string): void;
 }
@@ -12,16 +13,16 @@ export interface AskOptions {
 /** So many bad replies in a row mean that the endpoint or the request is at fault, not the turns. */
 const FAILURES_IN_A_ROW = 10;
 
-/** Asks once about each turn. After a fault of the endpoint it starts no more, but keeps the replies under way. */
+/** Asks once about each turn. After an abort or a fault of the endpoint it starts no more, but keeps the replies under way. */
 export async function askAbout(
   turns: Turn[],
   teacher: Teacher,
-  { concurrency, onLabel, onFailure }: AskOptions,
+  { concurrency, signal, onLabel, onFailure }: AskOptions,
 ): Promise<void> {
   let fatal: unknown;
   let inARow = 0;
   await pLimit(concurrency).map(turns, async (turn) => {
-    if (fatal) return;
+    if (fatal || signal.aborted) return;
     try {
       onLabel({ ...turn, ...(await teacher(turn.messages)) });
       inARow = 0;

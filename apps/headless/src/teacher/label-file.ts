@@ -28,17 +28,16 @@ function lock(path: string): () => void {
   return unlock;
 }
 
-/** A power cut or a full disk can leave half a line at the end. */
-function mendEnd(path: string): void {
+/** A power cut or a full disk can leave the start of a line at the end. Any other fault is the user's to see. */
+function dropHalfLine(path: string): void {
   const bytes = readFileSync(path);
   const end = bytes.lastIndexOf('\n') + 1;
   const last = bytes.subarray(end).toString();
-  if (!last) return;
+  if (!last || !LINE_START.startsWith(last.slice(0, LINE_START.length)) || /\r|]\s*}\s*$/.test(last)) return;
   try {
     JSON.parse(last);
-    appendFileSync(path, '\n');
   } catch {
-    if (LINE_START.startsWith(last.slice(0, LINE_START.length)) && !last.includes('\r')) truncateSync(path, end);
+    truncateSync(path, end);
   }
 }
 
@@ -54,8 +53,11 @@ export class LabelFile {
     const unlock = lock(path);
     try {
       if (!existsSync(path)) return new LabelFile(path, new Map(), unlock);
-      mendEnd(path);
-      return new LabelFile(path, parseLabels(await readText(path, LIMIT_MEGABYTES), path), unlock);
+      dropHalfLine(path);
+      const text = await readText(path, LIMIT_MEGABYTES);
+      const labels = parseLabels(text, path);
+      if (text && !text.endsWith('\n')) appendFileSync(path, '\n');
+      return new LabelFile(path, labels, unlock);
     } catch (error) {
       unlock();
       throw error;

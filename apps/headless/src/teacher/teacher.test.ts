@@ -146,6 +146,36 @@ test('stops when every reply is of no use, or the connection is lost', async () 
   expect(requests).toHaveLength(11);
 });
 
+test('Ctrl-C starts no more requests, and quits only when the replies under way are stored', async () => {
+  const storedAtQuit = [];
+  const quit = () => storedAtQuit.push(labels().length);
+  const held = [];
+  answer = (word, response) => {
+    if (held.push(() => reply(word, response)) < 3) return;
+    process.emit('SIGINT');
+    for (const release of held) release();
+  };
+  process.on('SIGINT', quit);
+  await expect(run().finally(() => process.off('SIGINT', quit))).rejects.toThrow('9 of 12 turns have no label');
+  expect(storedAtQuit).toEqual([3]);
+  answer = reply;
+  await run();
+  expect([requests.length, labels().length]).toEqual([12, 12]);
+});
+
+test('adds to a file that an editor saved, and never drops a line with a typing error', async () => {
+  await run({ limit: 1 });
+  const line = readFileSync(file(), 'utf8').trim();
+  writeFileSync(file(), `\ufeff${line}`);
+  await run({ limit: 2 });
+  await run({ limit: 2 });
+  expect(requests).toHaveLength(2);
+  const mistyped = line.replace('"mug1"', 'mug1"');
+  writeFileSync(file(), mistyped);
+  await expect(run()).rejects.toThrow('train.jsonl, line 1');
+  expect(readFileSync(file(), 'utf8')).toBe(mistyped);
+});
+
 test('resumes after half a line, and refuses a file that is in use or about other turns', async () => {
   await run({ limit: 2 });
   appendFileSync(file(), '{"version":1,"dialogue":3,"tu');

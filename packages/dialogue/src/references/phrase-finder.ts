@@ -2,7 +2,7 @@ import type { Message } from '../conversation.js';
 import { findPhrases, type Phrase, type SceneWords } from '../language/phrases.js';
 import * as english from '../language/vocabulary.js';
 import { splitWords, type Word } from '../language/words.js';
-import { type Reference, referenceLimits } from './reference.js';
+import { distinct, type Reference, referenceLimits } from './reference.js';
 import { spoken } from './turns.js';
 
 const stems = (text: string): ReadonlySet<string> => new Set(splitWords(text).map(({ stem }) => stem));
@@ -105,10 +105,6 @@ function readAll(messages: Message[]): ReturnType<typeof read>[] {
   }
   return all.reverse();
 }
-
-const distinct = (references: Reference[]): Reference[] => [
-  ...new Map(references.map((each) => [JSON.stringify(each), each])).values(),
-];
 
 /** Everything that the last few messages speak of, newest first. */
 export function findMentions(messages: Message[]): Reference[] {

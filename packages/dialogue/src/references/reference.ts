@@ -25,6 +25,10 @@ export const referencesSchema: v.GenericSchema<unknown, Reference[]> = v.pipe(
   v.maxLength(referenceLimits.references, `has more than ${referenceLimits.references} references`),
 );
 
+export function distinct(references: Reference[]): Reference[] {
+  return [...new Map(references.map((each) => [JSON.stringify(each), each])).values()];
+}
+
 /** "light blue jeans in the second cabinet" */
 export function referencePhrase({ type, attributes, position }: Reference): string {
   return [attributes, type || 'item', position].filter(Boolean).join(' ');

@@ -51,6 +51,10 @@ const words = ['hat', 'red', 'left', 'a'.repeat(40)];
 const tokens = ['[PAD]', '[UNK]', '[CLS]', '[SEP]', '[MASK]', '|', ';', '.', 'item', ...words];
 const format = new Format(wordPieceTokenizer(tokens), 3, 128);
 
+/** The grammar again, written apart from `Format`, over a `w` for each word. */
+const GRAMMAR = /^(w{1,16}(\|w{0,16}){0,2}(;w{1,16}(\|w{0,16}){0,2}){0,7})?\.$/;
+const spelt = (ids) => ids.map((id) => (format.separators.includes(id) ? tokens[id] : 'w')).join('');
+
 test("DREx's grammar allows every label, and reads it back", () => {
   const slot = (minLength) =>
     fc.array(fc.constantFrom(...words), { minLength, maxLength: 2 }).map((list) => list.join(' '));
@@ -66,16 +70,30 @@ test("DREx's grammar allows every label, and reads it back", () => {
   fc.assert(fc.property(label, check), { seed: 1 });
 });
 
+test('a label that is too long is cut to one that the grammar allows', () => {
+  const slot = fc.nat(20).map((length) => 'red '.repeat(length));
+  const label = fc.array(fc.record({ type: slot, attributes: slot, position: slot }), { minLength: 3, maxLength: 8 });
+  const check = (references) => {
+    const target = format.target(references);
+    expect(target.every((id, at) => format.allows(target.slice(0, at), id))).toBe(true);
+    expect(spelt(target)).toMatch(GRAMMAR);
+  };
+  fc.assert(fc.property(label, check), { seed: 1, numRuns: 200 });
+});
+
 test('whatever a model prefers, the grammar ends with valid references', () => {
   const ids = [...tokens.keys()].slice(5);
-  const preferences = fc.array(fc.shuffledSubarray(ids, { minLength: ids.length }), { minLength: 1, maxLength: 4 });
-  const check = (orders) => {
+  const preferences = fc.array(fc.shuffledSubarray(ids, { minLength: ids.length }), { minLength: 1, maxLength: 12 });
+  const check = (liked, neverEnds) => {
+    const orders = neverEnds ? liked.map((order) => [...order.filter((id) => id !== format.end), format.end]) : liked;
     const output = [];
     while (output.at(-1) !== format.end)
-      output.push(orders[output.length % orders.length].find((id) => format.allows(output, id)));
+      output.push(
+        orders[output.length % orders.length].find((id) => format.allows(output, id)) ?? expect.unreachable(),
+      );
     expect(output.length).toBeLessThanOrEqual(MAX_OUTPUT_TOKENS);
-    expect(output).not.toContain(undefined);
+    expect(spelt(output)).toMatch(GRAMMAR);
     expect(v.is(referencesSchema, format.parse(output))).toBe(true);
   };
-  fc.assert(fc.property(preferences, check), { seed: 1, numRuns: 300 });
+  fc.assert(fc.property(preferences, fc.boolean(), check), { seed: 1, numRuns: 300 });
 });

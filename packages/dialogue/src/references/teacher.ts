@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import type { Message } from '../conversation.js';
 import { parseJson, validate } from '../folder.js';
-import { type Reference, referencesSchema, slots } from './reference.js';
+import { distinct, type Reference, referencesSchema, slots } from './reference.js';
 
 const INSTRUCTIONS = `List the items in the scene that the user's LAST message refers to. For each, give:
 - type: what it is, such as "lamp"
@@ -53,5 +53,5 @@ export function teacherPrompt(messages: Message[]): Pick<Message, 'role' | 'cont
 /** Checks a reply, since not every endpoint enforces the schema. */
 export function parseTeacherReply(text: string): Reference[] {
   const schema = v.object({ references: referencesSchema }, 'must be an object');
-  return validate(schema, parseJson(text, 'the reply'), 'the reply').references;
+  return distinct(validate(schema, parseJson(text, 'the reply'), 'the reply').references);
 }

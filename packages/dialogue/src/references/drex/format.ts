@@ -1,12 +1,12 @@
 import type { Tokenizer } from '@deixis/models';
 import type { Message } from '../../conversation.js';
-import { type Reference, referenceLimits, slots } from '../reference.js';
+import { distinct, type Reference, referenceLimits, slots } from '../reference.js';
 import { spoken } from '../turns.js';
 
 /** References are written as `jeans | light blue | on the left ; hat .`, with empty slots at the end left out. */
 export const SEPARATORS = ['|', ';', '.'];
 /** Words after which a pretrained model already tends to name an item. */
-export const CUE = 'asks about the';
+const CUE = 'asks about the';
 export const MAX_OUTPUT_TOKENS = 96;
 const MAX_SLOT_TOKENS = 16;
 /** Far more than a window holds. */
@@ -55,12 +55,15 @@ export class Format {
         ...words,
       ]);
     });
-    return [...ids.slice(0, MAX_OUTPUT_TOKENS - 1), this.end];
+    const kept = ids.slice(0, MAX_OUTPUT_TOKENS - 1);
+    if (kept.at(-1) === this.nextReference) kept.pop();
+    return [...kept, this.end];
   }
 
   /** The grammar: whether `id` may follow `output`. Ending is always allowed, except where a type must come. */
   allows(output: number[], id: number): boolean {
     if (output.length >= MAX_OUTPUT_TOKENS - 1) return id === this.end;
+    if (output.length === MAX_OUTPUT_TOKENS - 2 && id === this.nextReference) return false;
     const references = this.split(output);
     const open = references[references.length - 1];
     if (!this.separators.includes(id)) return open[open.length - 1].length < MAX_SLOT_TOKENS;
@@ -78,7 +81,7 @@ export class Format {
         position: text(position),
       }))
       .filter(({ type }) => type);
-    return [...new Map(references.map((reference) => [JSON.stringify(reference), reference])).values()];
+    return distinct(references);
   }
 
   private words(text: string): number[] {

@@ -38,7 +38,7 @@ const small: DrexRecipe = {
   config: { embd_pdrop: 0, resid_pdrop: 0, attn_pdrop: 0 },
   history: 3,
   batchSize: 4,
-  steps: 140,
+  steps: 280,
   optimizer: {
     kind: 'adamw',
     lr: 3e-4,
