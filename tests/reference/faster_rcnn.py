@@ -1,12 +1,12 @@
 """A tiny Faster R-CNN run by torchvision in float64, switched to Detectron2's conventions and saved under its names."""
 
+import pickle
 import re
 from functools import partial
 
 import torch
 import torch.nn.functional as F
 from common import FIXTURES, rounded, write_json
-from safetensors.torch import save_file
 from torch import nn
 from torchvision.models.detection import FasterRCNN
 from torchvision.models.detection.anchor_utils import AnchorGenerator
@@ -163,7 +163,8 @@ def main() -> None:
     folder = FIXTURES / "rcnn/faster-rcnn"
     write_json(folder / "config.json", CONFIG)
     unused = {"roi_heads.mask_head.predictor.bias": torch.zeros(3)}
-    save_file(as_detectron2(model.state_dict().items()) | unused, folder / "model.safetensors")
+    arrays = {name: tensor.numpy() for name, tensor in (as_detectron2(model.state_dict().items()) | unused).items()}
+    (folder / "model_final.pkl").write_bytes(pickle.dumps({"model": arrays, "__author__": "Deixis"}, protocol=4))
     write_json(
         folder / "expected.json",
         {

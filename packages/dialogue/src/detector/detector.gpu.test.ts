@@ -1,5 +1,5 @@
 import { createRuntime } from '@deixis/runtime';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { shapePictures } from '../fixtures/shape-pictures.js';
 import { encodeJson, memoryFolder } from '../folder.js';
 import { evaluateDetector } from './evaluate.js';
@@ -65,10 +65,12 @@ test('2,000 boxes keep their order, and leave nothing allocated', async () => {
   expect(await detector.describe(scene, [])).toEqual([]);
 });
 
-test('with no objects, they are found and numbered from the left', async () => {
-  const found = await seeObjects(detector, scene);
-  expect(found.map(({ id }) => id)).toEqual(found.map((_, at) => at + 1));
-  expect(found).toEqual(found.toSorted((a, b) => a.box[0] - b.box[0]));
+test('going from pixels to labelled boxes takes one readback', async () => {
+  const buffer = runtime.device.createBuffer({ size: 4, usage: 1 });
+  const mapAsync = vi.spyOn(Object.getPrototypeOf(buffer), 'mapAsync');
+  const found = await detector.find(scene);
+  expect(mapAsync).toHaveBeenCalledOnce();
+  mapAsync.mockRestore();
   expect(found.map((object) => object.description)).toContain(description);
 });
 

@@ -57,8 +57,8 @@ export function detectorWeights(model: RegionDetector): Promise<Uint8Array> {
   return writeSafetensors(model.parameters, { quantize });
 }
 
-/** Writes a folder for `loadDetector` and `loadModel`. */
-export async function saveDetector(model: RegionDetector, folder: WritableFolder): Promise<void> {
+/** Writes a folder for `loadDetector` and `loadModel`. `settings` are added to its config. */
+export async function saveDetector(model: RegionDetector, folder: WritableFolder, settings = {}): Promise<void> {
   await folder.write('model.safetensors', await detectorWeights(model));
-  await folder.write('config.json', encodeJson(model.config, 2));
+  await folder.write('config.json', encodeJson({ ...model.config, ...settings }, 2));
 }

@@ -34,7 +34,6 @@ export interface BoxHeadSettings {
 
 export interface DetectionOptions {
   clipTo: [number, number];
-  scoreThreshold: number;
   iouThreshold: number;
   count: number;
 }
@@ -86,7 +85,7 @@ export class BoxHead {
   }
 
   /** Refines one image's proposals [1, K, 4] for every class, and suppresses overlaps within a class. */
-  detect(maps: readonly Tensor[], proposals: Tensor, { clipTo, count, ...thresholds }: DetectionOptions): Detections {
+  detect(maps: readonly Tensor[], proposals: Tensor, { clipTo, iouThreshold, count }: DetectionOptions): Detections {
     const { runtime } = proposals;
     const { classes } = this.settings;
     return runtime.scope(() => {
@@ -97,7 +96,7 @@ export class BoxHead {
       const boxes = reshape(refined, [-1, 4]);
       const groups = runtime.tensor(new Int32Array(scores.size).map((_, at) => at % classes));
       // The padding among the proposals stays empty, so `minSize` drops it.
-      const kept = nms(boxes, scores, { ...thresholds, groups, minSize: 0, maxOutputs: Math.min(count, scores.size) });
+      const kept = nms(boxes, scores, { iouThreshold, groups, minSize: 0, maxOutputs: Math.min(count, scores.size) });
       return {
         boxes: gatherRows(boxes, kept.indices),
         scores: gatherRows(scores, kept.indices),

@@ -21,11 +21,13 @@ import { IMAGENET } from '../images/preprocess.js';
 import { Linear } from '../layers/basic.js';
 import type { Weights } from '../weights/weights.js';
 
+/** Closest near grey, where most clothes are. */
+const TINTS = [-0.9, -0.45, -0.22, -0.1, -0.03, 0.03, 0.1, 0.22, 0.45, 0.9];
 /** Colours are binned by the logarithms of red, green and blue, in which shading moves only the lightness. */
 const COLOUR_AXES = [
   { direction: [1 / 3, 1 / 3, 1 / 3], centres: [-2.7, -2.2, -1.7, -1.2, -0.7, -0.2], spread: 0.25 },
-  { direction: [1, -1, 0], centres: [-0.7, -0.25, -0.08, 0, 0.08, 0.25, 0.7], spread: 0.07 },
-  { direction: [0.5, 0.5, -1], centres: [-0.7, -0.25, -0.08, 0, 0.08, 0.25, 0.7], spread: 0.07 },
+  { direction: [1, -1, 0], centres: TINTS, spread: 0.04 },
+  { direction: [0.5, 0.5, -1], centres: TINTS, spread: 0.04 },
 ];
 const BLACK_LEVEL = 0.04;
 const COLOUR_GRID = 16;

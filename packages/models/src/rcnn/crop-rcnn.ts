@@ -1,4 +1,16 @@
-import { argmax, avgPool2d, cat, mul, narrow, reshape, roiAlign, sigmoid, softmax, type Tensor } from '@deixis/runtime';
+import {
+  add,
+  argmax,
+  avgPool2d,
+  cat,
+  mul,
+  narrow,
+  reshape,
+  roiAlign,
+  sigmoid,
+  softmax,
+  type Tensor,
+} from '@deixis/runtime';
 import { labelsOf, type ModelConfig, refuse } from '../architectures/config.js';
 import { Model } from '../architectures/model.js';
 import { ResNet } from '../architectures/resnet.js';
@@ -33,6 +45,8 @@ const DEFAULTS = {
 /** Bounds the memory of the backbone's activations. */
 const CROPS_AT_ONCE = 64;
 const CANDIDATES = 1000;
+/** Few anchors hold an object. Left to learn that, the first steps would silence the features that show one. */
+const PRIOR_LOGIT = -3;
 /** Boxes are proposed on a picture this many times smaller than the one that crops are cut from. */
 const SHRINK = 2;
 
@@ -128,7 +142,10 @@ export class CropRCNN extends Model<RegionInputs, RegionOutputs> {
   }
 
   scoreAnchors(map: Tensor): AnchorScores[] {
-    return map.runtime.scope(() => this.proposer.forward([this.neck.forward(map, { activation: 'relu' })]));
+    return map.runtime.scope(() => {
+      const [level] = this.proposer.forward([this.neck.forward(map, { activation: 'relu' })]);
+      return [{ ...level, logits: add(level.logits, PRIOR_LOGIT) }];
+    });
   }
 
   propose(map: Tensor, clipTo: [number, number]): Proposals {

@@ -125,7 +125,7 @@ export class FasterRCNN extends Model<RegionInputs, RegionOutputs> {
     });
   }
 
-  /** Finds one image's objects, with no readback. */
+  /** Finds one image's objects, with no readback. The caller applies a threshold, which may be below the model's. */
   detect({ pixelValues, size }: PreparedImage): Detections {
     const { settings } = this;
     const clipTo: [number, number] = [size.height, size.width];
@@ -139,7 +139,6 @@ export class FasterRCNN extends Model<RegionInputs, RegionOutputs> {
       });
       return this.head.detect(maps, boxes, {
         clipTo,
-        scoreThreshold: settings.score_threshold,
         iouThreshold: settings.detection_iou,
         count: settings.detections,
       });

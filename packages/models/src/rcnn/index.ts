@@ -10,7 +10,6 @@ export {
   type RegionInputs,
   type RegionOutputs,
 } from './faster-rcnn.js';
-export { FeaturePyramid } from './pyramid.js';
 
 /** A detector that also labels the boxes that it is given. */
 export type RegionDetector = CropRCNN | FasterRCNN;

@@ -16,7 +16,7 @@ import {
 import type { Corners } from '../images/geometry.js';
 import { Conv2d } from '../layers/convolution.js';
 import type { Weights } from '../weights/weights.js';
-import { cornersAt, encodeBox, hasArea, matchBoxes, sampleMatches, type Uniform } from './targets.js';
+import { cornersAt, encodeBox, hasArea, type MatchRule, matchBoxes, sampleMatches, type Uniform } from './targets.js';
 
 export interface AnchorSettings {
   strides: readonly number[];
@@ -126,7 +126,7 @@ export class RegionProposalNetwork {
   losses(
     levels: readonly AnchorScores[],
     gold: readonly (readonly Corners[])[],
-    { samples, uniform }: { samples: number; uniform: Uniform },
+    { samples, uniform, rule = ANCHOR_RULE }: { samples: number; uniform: Uniform; rule?: MatchRule },
   ): { objectness: Tensor; anchorDeltas: Tensor } {
     const { runtime } = levels[0].logits;
     const anchors = this.anchorBoxes(levels);
@@ -135,7 +135,7 @@ export class RegionProposalNetwork {
     const [counted, foreground, deltas] = [places, places, 4 * places].map((size) => new Float32Array(size));
     for (const [image, all] of gold.entries()) {
       const boxes = all.filter(hasArea);
-      const matches = matchBoxes(anchors, boxes, ANCHOR_RULE);
+      const matches = matchBoxes(anchors, boxes, rule);
       for (const [rank, anchor] of sampleMatches(matches, samples, FOREGROUND_SHARE, uniform).entries()) {
         const place = image * samples + rank;
         [chosen[place], counted[place]] = [anchor, 1 / places];

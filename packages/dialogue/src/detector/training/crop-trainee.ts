@@ -7,8 +7,18 @@ import {
   uploadPixels,
   type Weights,
 } from '@deixis/models';
-import { add, argmax, assign, cat, crossEntropy, type Runtime, readSafetensors, type Tensor } from '@deixis/runtime';
-import { groundingScores } from '../../greg/metrics.js';
+import {
+  add,
+  argmax,
+  assign,
+  cat,
+  crossEntropy,
+  type Runtime,
+  readSafetensors,
+  sigmoid,
+  type Tensor,
+} from '@deixis/runtime';
+import { type GroundingOutcome, groundingScores } from '../../greg/metrics.js';
 import { epochBatches, fingerprint, slices } from '../../loop/order.js';
 import type { Trainee } from '../../loop/train.js';
 import { Random } from '../../random.js';
@@ -41,7 +51,9 @@ interface Batch {
 
 const CROPS_AT_ONCE = 64;
 const WINDOWS_AT_ONCE = 4;
-const ANCHOR_SAMPLES = 256;
+/** No later stage refines the proposals, so every anchor that may score well learns its box, as in RetinaNet. */
+const ANCHORS = { samples: 512, rule: { high: 0.5, low: 0.4, keepBest: true } };
+const THRESHOLDS = Array.from({ length: 19 }, (_, at) => (at + 1) / 20);
 const CALIBRATION_VIEWS = 8192;
 
 /** The label itself, its type, its colours together, its main colour and each colour. */
@@ -57,10 +69,10 @@ function stacked(runtime: Runtime, rows: { values: Float32Array }[], shape: read
   return runtime.tensor(all, [rows.length, ...shape]);
 }
 
-/** As when a neighbour hides the rest. */
+/** As when its neighbour on a rail hides the rest. */
 function randomPart([x1, y1, x2, y2]: Corners, random: Random): Corners {
-  const [width, height] = [(x2 - x1) * (1 - 0.4 * random.uniform()), (y2 - y1) * (1 - 0.25 * random.uniform())];
-  const [x, y] = [x1 + (x2 - x1 - width) * random.uniform(), y1 + (y2 - y1 - height) * random.uniform()];
+  const [width, height] = [(x2 - x1) * (1 - 0.65 * random.uniform()), (y2 - y1) * (1 - 0.3 * random.uniform())];
+  const [x, y] = [random.chance(0.5) ? x1 : x2 - width, y1 + (y2 - y1 - height) * random.uniform()];
   return [x, y, x + width, y + height];
 }
 
@@ -153,20 +165,26 @@ async function roundBackbone(runtime: Runtime, model: CropRCNN): Promise<void> {
   for (const tensor of tensors.values()) tensor.dispose();
 }
 
-async function proposalPrecision(runtime: Runtime, model: CropRCNN, windows: Window[], side: number): Promise<number> {
-  const outcomes = [];
+/** The average precision of the proposals, and the threshold at which their F1 is best. */
+async function judgeProposals(
+  { runtime, recipe: { collage } }: Setting<CropRecipe>,
+  model: CropRCNN,
+  windows: Window[],
+): Promise<{ ap: number; threshold: number }> {
+  const outcomes: GroundingOutcome[] = [];
   for (const window of windows) {
-    const [boxes, logits, count] = await runtime.scope(() => {
-      const proposals = model.propose(stacked(runtime, [window], window.shape), [side, side]);
-      return Promise.all([proposals.boxes.read(), proposals.logits.read(), proposals.count.read()]);
+    const [boxes, scores, count] = await runtime.scope(() => {
+      const proposals = model.propose(stacked(runtime, [window], window.shape), [collage.side, collage.side]);
+      return Promise.all([proposals.boxes.read(), sigmoid(proposals.logits).read(), proposals.count.read()]);
     });
     const predicted = Array.from({ length: count[0] }, (_, at) => ({
       box: fromCorners(boxes.subarray(4 * at)),
-      score: logits[at],
+      score: scores[at],
     }));
     outcomes.push({ gold: window.gold.map(fromCorners), predicted });
   }
-  return groundingScores(outcomes).ap;
+  const tried = THRESHOLDS.map((threshold) => ({ threshold, ...groundingScores(outcomes, { threshold }) }));
+  return tried.reduce((best, next) => (next.objectF1 > best.objectF1 ? next : best));
 }
 
 export function buildCropRCNN(weights: Weights, config: ModelConfig): CropRCNN {
@@ -196,6 +214,7 @@ export async function cropTrainee(
 
   const cropsAt = epochBatches(crops, { batchSize: recipe.cropBatchSize, seed: recipe.seed });
   const windowsAt = epochBatches(windows, { batchSize: recipe.batchSize, seed: recipe.seed });
+  let threshold = model.threshold;
   return {
     parameters: new Map([...model.parameters].filter(([name]) => /^(classifier\.traits|proposer)\./.test(name))),
     batch: (index, random) => ({ crops: cropsAt(index), windows: windowsAt(index), random }),
@@ -205,19 +224,21 @@ export async function cropTrainee(
       const { objectness, anchorDeltas } = model.proposer.losses(
         model.scoreAnchors(stacked(runtime, batch.windows, batch.windows[0].shape)),
         batch.windows.map(({ gold }) => gold),
-        { samples: ANCHOR_SAMPLES, uniform: () => batch.random.uniform() },
+        { ...ANCHORS, uniform: () => batch.random.uniform() },
       );
       return add(crossEntropy(logits, labels), add(objectness, anchorDeltas));
     },
     async validate() {
       const best = await runtime.scope(() => argmax(model.classifier.forward(measures(heldCrops)).logits).read());
+      const judged = await judgeProposals(setting, model, heldWindows);
+      threshold = judged.threshold;
       return {
         accuracy: heldCrops.filter(({ label }, at) => label === best[at]).length / heldCrops.length,
-        ap: await proposalPrecision(runtime, model, heldWindows, recipe.collage.side),
+        ap: judged.ap,
       };
     },
     merit: ({ accuracy, ap }) => accuracy + ap,
-    save: (out) => saveDetector(model, out),
+    save: (out) => saveDetector(model, out, { score_threshold: threshold }),
     dispose: () => model.dispose(),
   };
 }

@@ -105,7 +105,7 @@ const quick: CropRecipe = {
     stem_width: 8,
     depths: [1, 1],
     widths: [8, 16],
-    crop_size: 16,
+    crop_size: 8,
     proposal_channels: 16,
     anchor_sizes: [12, 24],
     aspect_ratios: [0.5, 1, 2],

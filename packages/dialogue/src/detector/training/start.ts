@@ -15,6 +15,11 @@ function fits(tensor: Tensor, { shape }: WeightSpec): boolean {
   return tensor.shape[0] === shape[0] && tensor.size === shape.reduce((size, length) => size * length);
 }
 
+/** Such as "roi_heads.mask_head, fc". */
+function modulesOf(names: Iterable<string>): string {
+  return [...new Set([...names].map((name) => name.split('.').slice(0, -1).slice(0, 2).join('.') || name))].join(', ');
+}
+
 /** The model with each tensor of the checkpoint that fits it, and random ones for the rest. The backbone must be whole. */
 export async function startDetector<M>(
   runtime: Runtime,
@@ -28,7 +33,12 @@ export async function startDetector<M>(
   const wanted = new Map(
     specs.flatMap((spec) => [spec.name, spec.name.replace(BACKBONE, '')].map((name) => [name, spec])),
   );
-  const stored = await readCheckpoint(runtime, files, { select: (name) => wanted.has(name) });
+  const unmatched = new Set<string>();
+  const select = (name: string): boolean => {
+    if (!wanted.has(name) && !name.endsWith('.num_batches_tracked')) unmatched.add(name);
+    return wanted.has(name);
+  };
+  const stored = await readCheckpoint(runtime, files, { select });
   const tensors = new Map<string, Tensor>();
   for (const [name, tensor] of stored) {
     const spec = wanted.get(name) as WeightSpec;
@@ -39,8 +49,8 @@ export async function startDetector<M>(
     const fresh = specs.map(({ name }) => name).filter((name) => !tensors.has(name));
     const lacking = fresh.find((name) => BACKBONE.test(name));
     if (lacking) throw new Error(`${files.name} has no tensor that fits "${lacking}" of the recipe's backbone`);
-    const parts = new Set(fresh.map((name) => name.split('.')[0]));
-    if (parts.size > 0) note?.(`${fresh.length} tensors of ${[...parts].join(' and ')} start afresh.`);
+    if (unmatched.size > 0) note?.(`Not used from the checkpoint: ${modulesOf(unmatched)}.`);
+    if (fresh.length > 0) note?.(`From random weights: ${modulesOf(fresh)}.`);
     return build(Weights.from(tensors, { fallback, owned: true }));
   } catch (error) {
     disposeAll(tensors);
