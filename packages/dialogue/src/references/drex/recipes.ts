@@ -51,11 +51,19 @@ const small: DrexRecipe = {
   checkpointEvery: 70,
 };
 
-/** A tiny model from random weights, to try the machinery. */
+/** A tiny model from random weights, to try the machinery. So narrow a model learns slowly from GPT-2's 0.02. */
 const quick: DrexRecipe = {
   ...small,
   encoder: null,
-  config: { ...small.config, model_type: 'gpt2', n_embd: 32, n_head: 2, n_layer: 2, n_positions: 256 },
+  config: {
+    ...small.config,
+    model_type: 'gpt2',
+    n_embd: 32,
+    n_head: 2,
+    n_layer: 2,
+    n_positions: 256,
+    initializer_range: 0.15,
+  },
   batchSize: 8,
   steps: 100,
   optimizer: { kind: 'adamw', lr: 5e-3, weightDecay: 0, maxGradNorm: 1 },
