@@ -19,7 +19,7 @@ export async function prepareLooking(
 ): Promise<{ looking?: Looking; grants?: Grants }> {
   const conversation = parseFile(value, source);
   if (isDescribed(conversation)) return {};
-  const teacher = namedTeacher(options);
+  const teacher = conversation.objects ? undefined : namedTeacher(options);
   const image = await readPicture(scene);
   const { student } = options;
   const grants: Grants = conversation.objects

@@ -1,36 +1,101 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { GRID, nameColours } from './colours.js';
 import { findObjects } from './find.js';
+import { joinWindows, windowsOf } from './windows.js';
 
-/** A grounder that knows which words fit each box, and is surer the more of them a query has. */
 const things = [
-  { box: [300, 0, 50, 50], words: 'red striped mug mugs object', score: 0.4 },
-  { box: [302, 0, 50, 50], words: 'red mug mugs cup', score: 0.3 },
-  { box: [100, 0, 50.4, 50], words: 'teal mug mugs object', score: 0.2 },
-  { box: [200, 0, 50, 50], words: 'black mug mugs', score: 0.05 },
-  { box: [0, 0, 90, 60], words: 'grey laptop object', score: 0.1 },
+  { box: [300, 0, 50, 50], colour: 'red', words: 'striped mug mugs item', score: 0.4 },
+  { box: [302, 0, 50, 50], colour: 'red', words: 'mug mugs cup', score: 0.3 },
+  { box: [100, 0, 50.4, 50], colour: 'green', words: 'mug mugs item', score: 0.2 },
+  { box: [90, 0, 270, 60], colour: 'white', words: 'mug mugs', score: 0.2 },
+  { box: [400, 0, 50, 50], colour: 'black', words: 'mug mugs', score: 0.05 },
+  { box: [0, 0, 500, 200], colour: 'brown', words: 'table', score: 0.1 },
 ];
-const ask = async (queries) =>
-  queries.map((query) => ({
-    boxes: things.map(({ box }) => box),
-    scores: things.map(({ words, score }) => {
-      const asked = query.split(' ');
-      return asked.every((word) => words.split(' ').includes(word)) ? score * asked.length : 0.001;
-    }),
-  }));
+/** A grounder that knows which words fit each box, and is surer the more of them a query has. */
+const eyes = {
+  ask: async (queries) =>
+    queries.map((query) => ({
+      boxes: things.map(({ box }) => box),
+      scores: things.map(({ words, score }) => {
+        const asked = query.split(' ').slice(1);
+        return asked.every((word) => words.split(' ').includes(word)) ? score * asked.length : 0.001;
+      }),
+    })),
+  colours: async (boxes) => boxes.map((box) => things.find((thing) => thing.box === box).colour),
+};
 const find = (...pairs) =>
   findObjects(
     pairs.map(([type, attributes = '']) => ({ type, attributes, position: '' })),
-    ask,
+    eyes,
   );
 
-test('finds each object once, describes it, and numbers from the left', async () => {
-  expect(await find(['mug', 'striped'], ['mugs', 'teal'], ['cup'], ['item'], ['laptop'], ['giraffe'])).toEqual([
-    { id: 1, description: 'grey laptop', box: [0, 0, 90, 60] },
-    { id: 2, description: 'teal mug', box: [100, 0, 50, 50] },
+test('finds each object once and no group of them, describes it, and numbers from the left', async () => {
+  const references = [['mug', 'big, striped and red'], ['mugs', 'teal'], ['cup'], ['item'], ['table'], ['giraffe']];
+  expect(await find(...references)).toEqual([
+    { id: 1, description: 'brown table', box: [0, 0, 500, 200] },
+    { id: 2, description: 'green mug', box: [100, 0, 50, 50] },
     { id: 3, description: 'striped red mug', box: [300, 0, 50, 50] },
   ]);
 });
 
-test('with no noun, it looks for any object', async () => {
-  expect((await find(['item', 'teal'])).map(({ description }) => description)).toEqual(['teal object', 'red object']);
+test('with no noun, it looks for any item', async () => {
+  expect((await find(['one', 'teal'])).map(({ description }) => description)).toEqual(['green item', 'red item']);
+});
+
+const painted = (colourAt) =>
+  Array.from({ length: GRID ** 2 }, (_, at) => colourAt(at % GRID, Math.floor(at / GRID))).flat();
+
+test.each(
+  Object.entries({
+    black: [0, 0, 0],
+    white: [255, 250, 240],
+    grey: [112, 118, 122],
+    brown: [139, 69, 19],
+    red: [220, 20, 60],
+    orange: [255, 140, 0],
+    yellow: [255, 215, 0],
+    green: [107, 142, 35],
+    blue: [0, 0, 128],
+    purple: [102, 51, 153],
+    pink: [255, 182, 193],
+  }),
+)('names %s', (name, rgb) => {
+  expect(nameColours(painted(() => rgb))).toBe(name);
+});
+
+test("stripes have two colours, and a box's rim does not count", () => {
+  expect(nameColours(painted((x) => (x % 2 ? [255, 255, 255] : [0, 0, 0])))).toMatch(
+    /^(black and white|white and black)$/,
+  );
+  const isRim = (...cells) => cells.some((cell) => cell < 3 || cell >= GRID - 3);
+  expect(nameColours(painted((x, y) => (isRim(x, y) ? [255, 255, 255] : [200, 0, 0])))).toBe('red');
+});
+
+test("a picture's parts overlap, and reach from one end of it to the other", () => {
+  const side = fc.integer({ min: 1, max: 20_000 });
+  const covers = (width, height) => {
+    const [whole, ...parts] = windowsOf({ width, height });
+    const axis = width >= height ? 0 : 1;
+    let reached = 1;
+    for (const part of parts) {
+      expect(part[axis]).toBeLessThan(reached);
+      reached = part[axis] + part[axis + 2];
+    }
+    expect([whole, reached]).toEqual([[0, 0, width, height], parts.length ? whole[axis + 2] : 1]);
+  };
+  fc.assert(fc.property(side, side, covers), { seed: 1 });
+});
+
+test("a box at a part's cut is dropped, and the others move into the picture", () => {
+  const boxes = [0, 100, 1020].map((x) => [x, 0, 100, 1000]);
+  const [none, three] = [
+    { boxes: [], scores: [] },
+    { boxes, scores: [1, 2, 3] },
+  ];
+  const joined = joinWindows(windowsOf({ width: 2000, height: 1000 }), [none, three, three]);
+  expect([joined.boxes.map(([x]) => x), joined.scores]).toEqual([
+    [0, 100, 980, 1900],
+    [1, 2, 2, 3],
+  ]);
 });

@@ -1,20 +1,19 @@
-import { type Box, iou, suppress } from '@deixis/models';
+import { area, type Box, intersection, iou, suppress } from '@deixis/models';
 import type { SceneObject } from '../conversation.js';
 import * as english from '../language/vocabulary.js';
-import { splitWords } from '../language/words.js';
+import { splitWords, type Word } from '../language/words.js';
 import type { Reference } from '../references/reference.js';
+import type { Scored } from './windows.js';
 
-/** Every box that a grounder predicts for one query, with its score. */
-export interface Scored {
-  boxes: Box[];
-  scores: ArrayLike<number>;
+/** What can be asked of one picture. */
+export interface Eyes {
+  ask(queries: string[]): Promise<Scored[]>;
+  colours(boxes: Box[]): Promise<string[]>;
 }
-
-export type Ask = (queries: string[]) => Promise<Scored[]>;
 
 interface Kind {
   noun: string;
-  /** What the dialogue says that one of them looks like. */
+  /** What the dialogue says that one of them looks like, apart from its colour and size: "striped". */
   looks: Set<string>;
 }
 
@@ -31,10 +30,17 @@ const LOWEST_SCORE = 0.03;
 /** Scores vary widely between pictures and nouns, so a box must also reach this share of its kind's best. */
 const SHARE_OF_BEST = 0.3;
 const SAME_OBJECT_IOU = 0.3;
-const BASIC_COLOURS = 'black white grey brown red orange yellow green blue purple pink'.split(' ');
-const ANYTHING = 'object';
+/** A box lies in another that covers this share of it. */
+const INSIDE = 0.8;
+const ANYTHING = 'item';
 
-const hasColour = (text: string): boolean => splitWords(text).some(({ stem }) => english.colours.has(stem));
+/** OWL-ViT scores a noun with no article several times lower. */
+const query = (...words: string[]): string => ['the', ...words].join(' ');
+
+function isLook({ stem, text }: Word): boolean {
+  const { colours, shades, sizes, functionWords } = english;
+  return ![colours, shades, sizes, functionWords].some((words) => words.has(stem) || words.has(text));
+}
 
 /** References with one noun, in whatever number, are of one kind. "Item" is a kind only if there is no other. */
 function kindsOf(references: Reference[]): Kind[] {
@@ -43,7 +49,8 @@ function kindsOf(references: Reference[]): Kind[] {
     const last = splitWords(type).at(-1);
     const stem = last && !english.genericNouns.has(last.stem) ? last.stem : ANYTHING;
     const kind = kinds.get(stem) ?? { noun: stem === ANYTHING ? stem : type.toLowerCase(), looks: new Set() };
-    if (attributes && kind.looks.size < MOST_LOOKS) kind.looks.add(attributes.toLowerCase());
+    for (const { surface } of splitWords(attributes).filter(isLook))
+      if (kind.looks.size < MOST_LOOKS) kind.looks.add(surface);
     kinds.set(stem, kind);
   }
   if (kinds.size > 1) kinds.delete(ANYTHING);
@@ -57,39 +64,44 @@ function sightings(kind: Kind, { boxes, scores }: Scored): Sighting[] {
   );
 }
 
+/** A grounder also draws one box around a whole row of jackets. */
+function isGroup(outer: Sighting, all: Sighting[]): boolean {
+  const members = all.filter(
+    (each) => each !== outer && each.kind === outer.kind && intersection(each.box, outer.box) > INSIDE * area(each.box),
+  );
+  return members.length > 1 && members.reduce((total, { score }) => total + score, 0) > outer.score;
+}
+
 /** A grounder's boxes may depend on the query, so they are matched by overlap. */
 function scoreAt(box: Box, { boxes, scores }: Scored): number {
   return Math.max(0, ...boxes.map((other, at) => (iou(box, other) > 0.7 ? scores[at] : 0)));
 }
 
-/** Gives each sighting the colour that scores best on it, and any other look that scores better than the noun alone. */
-async function describe(kind: Kind, seen: Sighting[], ask: Ask): Promise<string[]> {
-  const looks = [...new Set([...BASIC_COLOURS, ...kind.looks])];
-  const results = await ask(looks.map((look) => `${look} ${kind.noun}`));
-  return seen.map(({ box, score }) => {
-    const ranked = looks
-      .map((look, at) => ({ look, score: scoreAt(box, results[at]) }))
-      .sort((a, b) => b.score - a.score);
-    const others = ranked.filter((each) => !hasColour(each.look) && each.score > score);
-    const colour = ranked.filter((each) => hasColour(each.look) && each.score > 0).slice(0, 1);
-    return [...[...others, ...colour].map(({ look }) => look), kind.noun].join(' ');
-  });
+/** For each sighting, the looks that score better on it than its noun alone. */
+async function looksOf(seen: Sighting[], eyes: Eyes): Promise<string[][]> {
+  const kinds = [...new Set(seen.map(({ kind }) => kind))];
+  const asked = kinds.flatMap((kind) => [...kind.looks].map((look) => ({ kind, look })));
+  const results = await eyes.ask(asked.map(({ kind, look }) => query(look, kind.noun)));
+  return seen.map(({ kind, box, score }) =>
+    asked.filter((each, at) => each.kind === kind && scoreAt(box, results[at]) > score).map(({ look }) => look),
+  );
 }
 
 /** Finds and describes the objects of each kind that `references` name, and numbers them from the left. */
-export async function findObjects(references: Reference[], ask: Ask): Promise<SceneObject[]> {
+export async function findObjects(references: Reference[], eyes: Eyes): Promise<SceneObject[]> {
   const kinds = kindsOf(references);
-  const results = await ask(kinds.map(({ noun }) => noun));
+  const results = await eyes.ask(kinds.map(({ noun }) => query(noun)));
   const seen = suppress(
     kinds.flatMap((kind, at) => sightings(kind, results[at])),
     SAME_OBJECT_IOU,
     MOST_OBJECTS,
-  );
-  const objects: { description: string; box: Box }[] = [];
-  for (const kind of kinds) {
-    const own = seen.filter((each) => each.kind === kind);
-    const descriptions = own.length > 0 ? await describe(kind, own, ask) : [];
-    objects.push(...own.map(({ box }, at) => ({ description: descriptions[at], box: box.map(Math.round) as Box })));
-  }
-  return objects.sort((a, b) => a.box[0] - b.box[0]).map((object, at) => ({ id: at + 1, ...object }));
+  )
+    .filter((each, _, all) => !isGroup(each, all))
+    .sort((a, b) => a.box[0] - b.box[0]);
+  const [looks, colours] = await Promise.all([looksOf(seen, eyes), eyes.colours(seen.map(({ box }) => box))]);
+  return seen.map(({ kind, box }, at) => ({
+    id: at + 1,
+    description: [...looks[at], colours[at], kind.noun].join(' '),
+    box: box.map(Math.round) as Box,
+  }));
 }

@@ -1,12 +1,4 @@
-import {
-  DEFAULT_GROUNDER,
-  type EncodedImage,
-  type ImageInput,
-  type ModelSource,
-  type Pipelines,
-  pipeline,
-  type SourceOptions,
-} from '@deixis/models';
+import { DEFAULT_GROUNDER, type ImageInput, type ModelSource, pipeline, type SourceOptions } from '@deixis/models';
 import type { Runtime } from '@deixis/runtime';
 import type { BareConversation, Conversation, SceneObject } from '../conversation.js';
 import type { Detector } from '../detector/detector.js';
@@ -14,7 +6,7 @@ import { type Folder, validate } from '../folder.js';
 import { findMentions } from '../references/phrase-finder.js';
 import { type Reference, referencesSchema } from '../references/reference.js';
 import { openSource } from '../resolver/files.js';
-import { findObjects, type Scored } from './find.js';
+import type { Grounding, View } from './view.js';
 
 /** The source options apply to loading the two models, which happens when each is first needed. */
 export interface PictureOptions extends SourceOptions {
@@ -25,10 +17,6 @@ export interface PictureOptions extends SourceOptions {
   /** What the last user message refers to, from DREx or an LLM. The dialogue's own noun phrases are looked for too. */
   references?: Reference[];
 }
-
-type Grounding = Pipelines['zero-shot-object-detection'];
-
-const REMEMBERED_QUERIES = 1000;
 
 /** Holds one value, until it is asked for another key's. */
 class Slot<Value extends { dispose(): void }> {
@@ -45,28 +33,6 @@ class Slot<Value extends { dispose(): void }> {
   dispose(): void {
     this.#value?.dispose();
     [this.#key, this.#value] = [undefined, undefined];
-  }
-}
-
-/** A picture that a grounder has encoded, and what it has said of it. */
-class View {
-  readonly #answers = new Map<string, Scored>();
-
-  constructor(
-    private readonly find: Grounding,
-    private readonly encoded: EncodedImage,
-  ) {}
-
-  async ask(queries: string[], signal?: AbortSignal): Promise<Scored[]> {
-    if (this.#answers.size > REMEMBERED_QUERIES) this.#answers.clear();
-    const fresh = queries.filter((query) => !this.#answers.has(query));
-    const { boxes, scores } = await this.find.scores(this.encoded, fresh, { signal, truncation: true });
-    for (const [at, query] of fresh.entries()) this.#answers.set(query, { boxes: boxes[at], scores: scores[at] });
-    return queries.map((query) => this.#answers.get(query) as Scored);
-  }
-
-  dispose(): void {
-    this.encoded.dispose();
   }
 }
 
@@ -117,6 +83,7 @@ export class Sight {
       ...findMentions(messages),
     ];
     if (references.length === 0) return [];
+    const [{ findObjects }, { View }] = await Promise.all([import('./find.js'), import('./view.js')]);
     const find = await this.#grounder.get(grounder, async () => {
       this.#view.dispose();
       return pipeline('zero-shot-object-detection', await openSource(grounder, options), {
@@ -124,10 +91,10 @@ export class Sight {
         runtime: this.runtime,
       });
     });
-    const view = await this.#view.get(
-      cannotChange(image) ? image : {},
-      async () => new View(find, await find.encode(image, { signal })),
-    );
-    return findObjects(references, (queries) => view.ask(queries, signal));
+    const view = await this.#view.get(cannotChange(image) ? image : {}, () => View.of(find, image, signal));
+    return findObjects(references, {
+      ask: (queries) => view.ask(queries, signal),
+      colours: (boxes) => view.colours(boxes),
+    });
   }
 }
