@@ -35,7 +35,7 @@ CONFIG = {
     "head_width": 16,
     "score_threshold": 0.25,
     "detection_iou": 0.5,
-    "detections": 40,
+    "detections": 100,
 }
 HEIGHT, WIDTH = 128, 192
 IMAGES = [
