@@ -20,7 +20,12 @@ export default async function ownDevice(device: GPUDevice): Promise<unknown> {
   // Each frame: draw, then filter, in one submit. This mixer swaps red and blue.
   device.queue.writeBuffer(mixer, 0, new Float32Array([0, 0, 1, 0, 0, 1, 0, 0, 1, 0, 0, 0]));
   const encoder = device.createCommandEncoder();
-  const red = { view: frame.createView(), clearValue: [1, 0, 0, 1], loadOp: 'clear', storeOp: 'store' } as const;
+  const red: GPURenderPassColorAttachment = {
+    view: frame.createView(),
+    clearValue: [1, 0, 0, 1],
+    loadOp: 'clear',
+    storeOp: 'store',
+  };
   encoder.beginRenderPass({ colorAttachments: [red] }).end();
   filter.encode(encoder);
   // The result is a buffer too, for a bind group or a copy.

@@ -48,13 +48,18 @@ async function expectLibrariesWork(app, scope) {
     void (() => matmul(x, 'text'));
     console.log(JSON.stringify([[...(await matmul(x, x).read())], y instanceof Tensor, sizeOf(y.shape), scores[0].id]));
     runtime.destroy();`;
-  writeFileSync(join(app, 'main.ts'), source);
+  writeFileSync(join(app, 'libraries.ts'), source);
   await run(
     join(root, 'node_modules/.bin/tsc'),
-    ['--strict', '--module', 'nodenext', '--target', 'esnext', 'main.ts'],
+    ['--strict', '--module', 'nodenext', '--target', 'esnext', 'libraries.ts'],
     { cwd: app },
   );
-  expect(JSON.parse(await run(process.execPath, ['main.js'], { cwd: app }))).toEqual([[7, 10, 15, 22], true, 6, 'a']);
+  expect(JSON.parse(await run(process.execPath, ['libraries.js'], { cwd: app }))).toEqual([
+    [7, 10, 15, 22],
+    true,
+    6,
+    'a',
+  ]);
 }
 
 async function expectCommandWorks(app) {

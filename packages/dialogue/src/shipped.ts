@@ -7,7 +7,7 @@ function shipped(name: string, files: ShippedFiles): ModelFiles {
     async open(path, options) {
       if (!Object.hasOwn(files, path)) return undefined;
       const found = await files[path]();
-      if ('default' in found) return memoryFiles({ [path]: found.default }).open(path);
+      if (found instanceof Uint8Array) return memoryFiles({ [path]: found }).open(path);
       if (found.protocol === 'file:') return (await openModel(new URL('.', found))).open(path, options);
       const response = await fetch(found, { signal: options?.signal });
       if (response.ok) return fileOf(response);

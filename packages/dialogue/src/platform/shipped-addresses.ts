@@ -1,5 +1,5 @@
 /** Each file of a shipped model: its address, or its bytes. */
-export type ShippedFiles = Record<string, () => URL | Promise<{ default: Uint8Array }>>;
+export type ShippedFiles = Record<string, () => URL | Promise<Uint8Array>>;
 
 // Each address is spelt out, since that is how Vite and webpack find the files to copy.
 export const resolverFiles: ShippedFiles = {

@@ -1,14 +1,14 @@
 // For esbuild, which copies no file that an address names, but embeds one that is imported as bytes.
-// @ts-nocheck TypeScript does not know such imports.
+// A module stands between, because a dynamic import of the bytes themselves defines a getter for each of them.
 import type { ShippedFiles } from './shipped-addresses.js';
 
 export const resolverFiles: ShippedFiles = {
-  'config.json': () => import('../../weights/config.json', { with: { type: 'bytes' } }),
-  'vocab.txt': () => import('../../weights/vocab.txt', { with: { type: 'bytes' } }),
-  'model.safetensors': () => import('../../weights/model.safetensors', { with: { type: 'bytes' } }),
+  'config.json': async () => (await import('./embedded-resolver.js')).config,
+  'vocab.txt': async () => (await import('./embedded-resolver.js')).vocabulary,
+  'model.safetensors': async () => (await import('./embedded-resolver.js')).weights,
 };
 
 export const detectorFiles: ShippedFiles = {
-  'config.json': () => import('../../detector-weights/config.json', { with: { type: 'bytes' } }),
-  'model.safetensors': () => import('../../detector-weights/model.safetensors', { with: { type: 'bytes' } }),
+  'config.json': async () => (await import('./embedded-detector.js')).config,
+  'model.safetensors': async () => (await import('./embedded-detector.js')).weights,
 };
