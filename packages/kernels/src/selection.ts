@@ -19,9 +19,16 @@ function tileCount({ m, n, batch = 1 }: MatmulProblem, height: number, width: nu
   return batch * ceilDiv(m, height) * ceilDiv(n, width);
 }
 
+function cheapest<Choice extends { cost: number }>(choices: Choice[]): Choice {
+  return choices.reduce((best, choice) => (choice.cost < best.cost ? choice : best));
+}
+
 export function chooseMatmul(problem: MatmulProblem, target: Target): string {
-  if (target.adapterClass === 'swiftshader' && target.subgroups && chooseRegisterBlock(problem, target).down > 1)
-    return 'subgroup-register-block';
+  if (target.adapterClass === 'swiftshader' && target.subgroups) {
+    const { down, cost } = chooseRegisterBlock(problem, target);
+    if (suitsPanels(problem, target) && choosePanel(problem).cost < cost) return 'subgroup-panel';
+    if (down > 1) return 'subgroup-register-block';
+  }
   if (target.adapterClass !== 'hardware') return 'register-block';
   if (problem.m <= 8 && problem.k >= 64) return 'few-rows';
   // Larger tiles reuse more, but only pay while there are enough of them, and they are not mostly padding.
@@ -53,7 +60,7 @@ export function chooseSplits(problem: MatmulProblem): number {
 /**
  * Relative costs: the product of two 4×4 blocks, carrying its sum to the next round, loading a block of A or of B, and
  * compiling that product. A block is [down, across, steps]. SwiftShader's are fitted to timings at 256×528×128, where
- * [16, 2, 2] ran 1.4 times as fast as [4, 2, 2]. 13 down suits a ResNet's 49 and 196 pixels.
+ * [16, 2, 2] ran 1.4 times as fast as [4, 2, 2].
  */
 const REGISTER_BLOCKS = {
   swiftshader: {
@@ -69,9 +76,7 @@ const REGISTER_BLOCKS = {
       [4, 1, 1],
       [4, 2, 2],
       [8, 2, 2],
-      [13, 2, 2],
       [16, 2, 2],
-      [16, 4, 2],
     ],
   },
   software: {
@@ -97,6 +102,7 @@ export interface RegisterBlock {
   down: number;
   across: number;
   steps: number;
+  cost: number;
 }
 
 /**
@@ -107,15 +113,47 @@ export function chooseRegisterBlock({ m, n, k, batch = 1 }: MatmulProblem, targe
   const swiftShader = target.adapterClass === 'swiftshader';
   const { threads, product, carry, loadA, loadB, compile, blocks } =
     REGISTER_BLOCKS[swiftShader ? 'swiftshader' : 'software'];
-  const costOf = ([down, across, steps]: number[]): number => {
+  const priced = ([down, across, steps]: number[]): RegisterBlock => {
     const rounds = batch * ceilDiv(m, 4 * down) * ceilDiv(n, 4 * across * threads) * ceilDiv(k, 4 * steps);
-    const loadsOfA = swiftShader && target.subgroups ? Math.floor(down / 4) + (down % 4) : down;
+    const loadsOfA = swiftShader && target.subgroups ? ceilDiv(down, 4) : down;
     const step = down * across * product + loadsOfA * loadA + across * loadB;
-    const size = down * across * steps;
-    return rounds * (steps * step + down * across * carry) + compile * size * Math.max(1, size / 64);
+    const cost = rounds * (steps * step + down * across * carry) + compile * down * across * steps;
+    return { threads, down, across, steps, cost };
   };
-  const [down, across, steps] = blocks.reduce((best, block) => (costOf(block) < costOf(best) ? block : best));
-  return { threads, down, across, steps };
+  return cheapest(blocks.map(priced));
+}
+
+/** A panel takes 8 KiB for each thread, which only a CPU has to spare. */
+export function suitsPanels({ n, transposeA }: MatmulProblem, target: Target): boolean {
+  return target.adapterClass !== 'hardware' && target.subgroups && !transposeA && n % 4 === 0;
+}
+
+export interface Panel {
+  depth: number;
+  across: number;
+  /** Into how many runs the rows are cut. */
+  splits: number;
+  cost: number;
+}
+
+/**
+ * Copying a panel costs as much as 26 rows, so rows are split only to give several cores work. At 196×1024×256, a depth
+ * of 256 ran a tenth faster than 128, and took three times as long to compile.
+ */
+export function choosePanel({ m, n, k, batch = 1 }: MatmulProblem): Panel {
+  const { product, loadA, loadB, compile } = REGISTER_BLOCKS.swiftshader;
+  const across = n > 32 ? 4 : n > 16 ? 2 : 1;
+  const panels = batch * ceilDiv(n, 16 * across);
+  const splits = Math.max(1, ceilDiv(m, 1024), Math.min(ceilDiv(8, panels), Math.floor(m / 128)));
+  const depths = k <= 160 ? [32 * Math.max(1, ceilDiv(k, 32))] : [64, 128];
+  return cheapest(
+    depths.map((depth) => {
+      const blocks = (depth / 4) * across;
+      const row = (loadA * depth) / 64 + (loadB * across) / 2 + (product * blocks) / 4;
+      const workgroup = ceilDiv(k, depth) * (2 * loadB * blocks + (row * m) / splits);
+      return { depth, across, splits, cost: Math.max(4, panels * splits) * workgroup + 0.3 * compile * blocks };
+    }),
+  );
 }
 
 /** For LayerNorm, softmax and cross-entropy. */

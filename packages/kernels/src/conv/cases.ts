@@ -29,7 +29,7 @@ const fused = { ...normalized, residual: true };
 
 // Each case compiles every variant, so these are few. The runtime's tests draw many more geometries.
 const awkward = [
-  sized([2, 9, 7, 12], [3, 1, 1], 8, '', fused),
+  sized([2, 9, 7, 20], [3, 1, 1], 8, '', fused),
   sized([2, 11, 9, 3], [7, 2, 3], 5, 'uneven', { ...fused, kernel: [7, 2], stride: [2, 3], dilation: [1, 2] }),
 ];
 

@@ -3,7 +3,7 @@ import { type Kernel, launch } from '../core/plan.js';
 import { packWidth } from '../core/shape.js';
 import type { Target } from '../core/target.js';
 import * as shaders from '../generated/conv.js';
-import { loopVariants, type Product } from '../matmul/loops/variants.js';
+import { loopVariants, type Product, panelVariant } from '../matmul/loops/variants.js';
 import type { MatmulProblem } from '../matmul/plan.js';
 import { chooseLoop, prefersWinograd } from '../selection.js';
 import { planWinograd, suitsWinograd, winogradTiles } from '../winograd/plan.js';
@@ -45,7 +45,7 @@ function productOf(problem: Conv2dProblem): Product {
         workgroups: tiling.workgroups,
       };
       if (loop === 'splitSum') return launch(shaders.splitSum, spec);
-      return launch(loop === 'tiled' ? shaders.tiled : shaders.registerBlock, spec);
+      return launch(shaders[loop], spec);
     },
   };
 }
@@ -53,5 +53,8 @@ function productOf(problem: Conv2dProblem): Product {
 export const conv2dKernel: Kernel<Conv2dProblem> = {
   name: 'conv2d',
   choose: chooseConv2d,
-  variants: /* @__PURE__ */ loopVariants(productOf, { winograd: { supports: suitsWinograd, plan: planWinograd } }),
+  variants: /* @__PURE__ */ loopVariants(productOf, {
+    winograd: { supports: suitsWinograd, plan: planWinograd },
+    'subgroup-panel': /* @__PURE__ */ panelVariant(productOf),
+  }),
 };

@@ -20,11 +20,11 @@ fn termsOf(column: u32) -> Terms {
   return Terms(${SCALE ? 'scale[pack]' : 'Pack(1)'}, ${BIAS ? 'bias[pack]' : 'Pack()'});
 }
 
-fn storePack(index: u32, terms: Terms, product: Pack) {
+fn finish(index: u32, terms: Terms, product: Pack) -> Pack {
   var value = product * terms.scale + terms.bias;
   #if RESIDUAL
   value += residual[index];
   #end
   let quad = vec4f(value);
-  out[index] = packOf(select(op_${ACTIVATION}(quad), op_relu(quad), params.relu == 1));
+  return packOf(select(op_${ACTIVATION}(quad), op_relu(quad), params.relu == 1));
 }

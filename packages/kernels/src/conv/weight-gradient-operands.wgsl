@@ -15,4 +15,4 @@ fn blockB(k: u32, taps: Places) -> mat4x4f { return patchBlock(cornersOf(k), tap
 alias Terms = u32;
 
 fn termsOf(column: u32) -> Terms { return 0; }
-fn storePack(index: u32, terms: Terms, product: Pack) { out[index] = product; }
+fn finish(index: u32, terms: Terms, product: Pack) -> Pack { return product; }

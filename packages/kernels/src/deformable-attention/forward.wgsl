@@ -21,10 +21,13 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     if (isOutside(position, level.xy)) { continue; }
     let corners = cornersOf(position, level, row);
     let shares = corners.inside * corners.across * corners.down * weightOf(row * samples + i);
+    let starts = corners.starts + lane;
     #for pack in PACKS
-    #for corner in 4
-    sum${pack} += shares[${corner}] * value[corners.starts[${corner}] + lane + ${pack} * params.lanes];
-    #end
+    sum${pack} +=
+      #for corner in 4
+      ${corner ? '+' : ''} shares[${corner}] * value[starts[${corner}] + ${pack} * params.lanes]
+      #end
+    ;
     #end
   }
   #for pack in PACKS

@@ -24,7 +24,7 @@ export const matmulSuite: Suite<MatmulProblem> = {
     sized(1, 1, 1),
     sized(17, 31, 33, 'fused', fused),
     sized(33, 65, 1, 'both transposed', { transposeA: true, transposeB: true }),
-    sized(132, 80, 136, 'fused', fused),
+    sized(259, 168, 72, 'fused', fused),
     sized(12, 301, 20, 'batched, A transposed', { batch: 3, transposeA: true, activation: 'tanh' }),
     sized(5, 260, 7, 'batched, A shared', { batch: 2, sharedA: true, bias: true, activation: 'relu' }),
     sized(3, 8, 4, 'batched, B shared', { batch: 5, sharedB: true, residual: true }),

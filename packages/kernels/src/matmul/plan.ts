@@ -4,7 +4,7 @@ import { type Activation, wgslName } from '../elementwise/operations.js';
 import * as shaders from '../generated/matmul.js';
 import type { WeightFormat } from '../pack/format.js';
 import { chooseMatmul } from '../selection.js';
-import { loopVariants, type Product, TILE_DEPTH, type Tiling, tilingOf } from './loops/variants.js';
+import { loopVariants, type Product, panelVariant, TILE_DEPTH, type Tiling, tilingOf } from './loops/variants.js';
 
 /** `out` [batch, m, n] = activation(`a` [batch, m, k] · `b` [batch, k, n] + `bias` [n]) + `residual` [batch, m, n]. */
 export interface MatmulProblem {
@@ -49,7 +49,7 @@ function productOf(problem: MatmulProblem): Product {
       const spec = specOf(slices ? {} : problem, tiling);
       const operands = { ...spec.operands, out: slices ?? 'out' };
       if (loop === 'splitSum') return launch(shaders.splitSum, spec);
-      return launch(loop === 'tiled' ? shaders.tiled : shaders.registerBlock, { ...spec, operands });
+      return launch(shaders[loop], { ...spec, operands });
     },
   };
 }
@@ -73,5 +73,6 @@ export const matmulKernel: Kernel<MatmulProblem> = {
   variants: /* @__PURE__ */ loopVariants(productOf, {
     'few-rows': { supports: ({ m }) => m <= 64, plan: planFewRows },
     'subgroup-matrix': { supports: (_, target) => target.subgroupMatrix !== undefined, plan: planSubgroupMatrix },
+    'subgroup-panel': /* @__PURE__ */ panelVariant(productOf),
   }),
 };

@@ -16,7 +16,7 @@ alias Terms = Pack;
 
 fn termsOf(column: u32) -> Terms { return ${BIAS ? `bias[column / ${WIDTH}]` : 'Pack()'}; }
 
-fn storePack(index: u32, terms: Terms, product: Pack) {
+fn finish(index: u32, terms: Terms, product: Pack) -> Pack {
   var value = product${BIAS ? ' + terms' : ''};
   #if KEEP_PREACTIVATION
   preactivation[index] = value;
@@ -25,5 +25,5 @@ fn storePack(index: u32, terms: Terms, product: Pack) {
   #if RESIDUAL
   value += residual[index];
   #end
-  out[index] = value;
+  return value;
 }

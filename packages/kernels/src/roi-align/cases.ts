@@ -38,7 +38,15 @@ const oddBoxes = (): Inputs => ({
   ),
 });
 const odd = { batch: 1, boxes: 6, grouped: true, channels: 5 };
-const detector = { batch: 1, channels: 256, grouped: true, outputHeight: 7, outputWidth: 7, aligned: true };
+const detector = {
+  batch: 1,
+  channels: 256,
+  grouped: true,
+  outputHeight: 7,
+  outputWidth: 7,
+  aligned: true,
+  canonicalSize: 112,
+};
 
 const cases: Case<RoiAlignProblem>[] = [
   pooling('adaptive', {}),
@@ -51,7 +59,7 @@ const cases: Case<RoiAlignProblem>[] = [
   { ...pooling('those, aligned, ratio 3', { ...odd, aligned: true, samplingRatio: 3 }), inputs: oddBoxes },
   { ...pooling('paged', { channels: 3 }), paged: true },
   {
-    ...pooling('512x7x7x256 from 4 levels of 512x672', { ...detector, boxes: 512, levels: pyramid(512, 672, 4) }),
+    ...pooling('128x7x7x256 from 4 levels of 256x336', { ...detector, boxes: 128, levels: pyramid(256, 336, 4) }),
     benchmark: true,
   },
 ];

@@ -34,7 +34,8 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
   let column${j} = transform(array(row0[${j}], row1[${j}], row2[${j}], row3[${j}], row4[${j}], row5[${j}]));
   #for i in 4
   if ((corner.y + ${i} < params.outHeight) & (corner.x + ${j} < params.outWidth)) {
-    storePack(start + (${i} * params.outWidth + ${j}) * packs, terms, column${j}[${i}]);
+    let at = start + (${i} * params.outWidth + ${j}) * packs;
+    out[at] = finish(at, terms, column${j}[${i}]);
   }
   #end
   #end

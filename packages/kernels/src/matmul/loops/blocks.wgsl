@@ -1,7 +1,7 @@
 // The loops of this folder serve any product, such as a convolution's, that supplies these:
 //   blockA(rowsOfA(matrix, row), k)        element [i][j] is A[row + i, k + j]
 //   blockB(k, columnsOfB(matrix, column))  element [i][j] is B[k + i, column + j]
-//   storePack(index, termsOf(column), product)
+//   finish(index, termsOf(column), product)  what to store in out[index]
 // A mat4x4f holds a block's rows as its columns, so the product of two blocks is blockB(...) * blockA(...).
 // Past the edge of m or n a load gives anything, and the store drops the result. Past k it gives zeros.
 #option RAGGED_K = false
@@ -38,9 +38,11 @@ fn termsOfQuad(column: u32) -> Terms { return termsOf(min(column, params.n - ${W
 fn storeQuad(matrix: u32, row: u32, column: u32, terms: Terms, product: vec4f) {
   let index = (matrix * params.m + row) * params.n + column;
   #if WIDTH === 4
-  if ((row < params.m) & (column < params.n)) { storePack(index / 4, terms, product); }
+  if ((row < params.m) & (column < params.n)) { out[index / 4] = finish(index / 4, terms, product); }
   #else
-  for (var i = 0u; (row < params.m) & (i < 4) & (column + i < params.n); i++) { storePack(index + i, termsOf(column + i), product[i]); }
+  for (var i = 0u; (row < params.m) & (i < 4) & (column + i < params.n); i++) {
+    out[index + i] = finish(index + i, termsOf(column + i), product[i]);
+  }
   #end
 }
 

@@ -5,13 +5,12 @@
 // - The sums are an array: named ones compile more slowly, and it would run every case of a switch among them.
 // - With SHARE_A, four threads load four different blocks of A and swap them, so each meets them in its own order.
 #option STEPS = 1
-#let SHARED = SHARE_A ? DOWN - (DOWN % 4) : 0
 #let ROWS = ONE_ROW ? 1 : 4 * DOWN
 
 let turn = ${SHARE_A ? 'lane % 4' : '0u'};
 #for i in DOWN
-#if i >= SHARED || i % 4 === 0
-let rows${i} = rowsOfA(tile.matrix, tile.row + 4 * (${i} ^ ${i < SHARED ? 'turn' : '0u'}));
+#if !SHARE_A || i % 4 === 0
+let rows${i} = rowsOfA(tile.matrix, tile.row + 4 * (${i} + turn));
 #end
 #end
 
@@ -21,7 +20,7 @@ var k = 0u;
 loop {
   #for i in DOWN
   #for s in STEPS
-  #if i >= SHARED || i % 4 === 0
+  #if !SHARE_A || i % 4 === 0
   let left${s}_${i} = blockA(rows${i}, k + ${4 * s});
   #else
   let left${s}_${i} = mat4x4f(
@@ -55,7 +54,6 @@ loop {
 for (var j = 0u; j < ${ACROSS}; j++) {
   let terms = termsOfQuad(column + 4 * j);
   for (var r = 0u; r < ${ROWS}; r++) {
-    let row = tile.row + select(r, r ^ (4 * turn), r < ${4 * SHARED});
-    storeQuad(tile.matrix, row, column + 4 * j, terms, sums[${ROWS} * j + r]);
+    storeQuad(tile.matrix, tile.row + (r ^ (4 * turn)), column + 4 * j, terms, sums[${ROWS} * j + r]);
   }
 }

@@ -6,5 +6,6 @@
   // Elements from one matrix of the batch to the next; 0 shares one matrix.
   strideA: u32,
   strideB: u32,
+  // The slices of k; for panel.wgsl, of the rows.
   splits: u32,
   kPerSplit: u32,

@@ -10,5 +10,5 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
   let first = index / packs * params.splits * packs + index % packs;
   var sum = Pack();
   for (var split = 0u; split < params.splits; split++) { sum += slices[first + split * packs]; }
-  storePack(index, termsOf(index * ${WIDTH} % params.n), sum);
+  out[index] = finish(index, termsOf(index * ${WIDTH} % params.n), sum);
 }

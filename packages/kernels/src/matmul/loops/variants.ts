@@ -2,7 +2,7 @@
 import type { Launch, Plan, Variant } from '../../core/plan.js';
 import { ceilDiv, packWidth } from '../../core/shape.js';
 import type { Target } from '../../core/target.js';
-import { chooseRegisterBlock, chooseSplits } from '../../selection.js';
+import { choosePanel, chooseRegisterBlock, chooseSplits, suitsPanels } from '../../selection.js';
 import type { MatmulProblem } from '../plan.js';
 
 export const TILE_DEPTH = 16;
@@ -17,7 +17,7 @@ export interface Tiling {
 export interface Product {
   sizes: MatmulProblem;
   /** One of the loops, with this product's loads and store. Given `slices`, it writes bare sums there instead. */
-  launch(loop: 'tiled' | 'registerBlock' | 'splitSum', tiling: Tiling, slices?: 'slices'): Launch;
+  launch(loop: 'tiled' | 'registerBlock' | 'panel' | 'splitSum', tiling: Tiling, slices?: 'slices'): Launch;
 }
 
 /** For workgroups that cover `height` × `width` of the product, `depth` steps of k at a time. */
@@ -75,6 +75,21 @@ function planRegisterBlock({ sizes, launch }: Product, target: Target, shareA: b
     ONE_ROW: sizes.m === 1 && down === 1,
   });
   return { launches: [launch('registerBlock', tiling)] };
+}
+
+function planPanel({ sizes, launch }: Product): Plan {
+  const { depth, across, splits } = choosePanel(sizes);
+  const height = Math.max(1, ceilDiv(sizes.m, splits));
+  const tiling = tilingOf(sizes, [height, 16 * across, depth], { DEPTH: depth, ACROSS: across });
+  return { launches: [launch('panel', { ...tiling, params: { ...tiling.params, splits } })] };
+}
+
+/** For a product that can read A by rows. */
+export function panelVariant<Problem>(productOf: (problem: Problem) => Product): Variant<Problem> {
+  return {
+    supports: (problem, target) => suitsPanels(productOf(problem).sizes, target),
+    plan: (problem) => planPanel(productOf(problem)),
+  };
 }
 
 /** The variants that `chooseMatmul` picks among, and a kernel's `own`. */
