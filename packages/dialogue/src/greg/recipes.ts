@@ -83,6 +83,8 @@ const uninext: Common = {
   },
 };
 
+const shapesOptimizer: Common['optimizer'] = { kind: 'adamw', lr: 3e-3, betas: [0.9, 0.98], weightDecay: 1e-4 };
+
 function onShapes(steps: number, config: Common['config']): Common {
   return {
     data: 'shapes',
@@ -90,7 +92,7 @@ function onShapes(steps: number, config: Common['config']): Common {
     steps,
     batchSize: 32,
     accumulate: 1,
-    optimizer: { kind: 'adamw', lr: 3e-3, betas: [0.9, 0.98], weightDecay: 1e-4 },
+    optimizer: shapesOptimizer,
     schedule: { kind: 'cosine', warmUp: 0.05 },
     validationTurns: 256,
     validateEvery: 200,
@@ -129,15 +131,21 @@ function onShapes(steps: number, config: Common['config']): Common {
   };
 }
 
-const mdetrOnShapes = onShapes(2000, {
-  model_type: 'mdetr',
-  hidden_size: 64,
-  intermediate_size: 128,
-  num_queries: 5,
-  contrastive_size: 16,
-});
+const mdetrOnShapes: Common = {
+  ...onShapes(1600, {
+    model_type: 'mdetr',
+    hidden_size: 64,
+    num_attention_heads: 8,
+    intermediate_size: 128,
+    num_queries: 4,
+    contrastive_size: 16,
+    // The published 0.1 suits 100 queries. With 4, it makes a wrong box so cheap that the model ignores the text.
+    eos_coefficient: 2,
+  }),
+  optimizer: { ...shapesOptimizer, lr: 2e-3, maxGradNorm: 1, groups: [{ match: '^(backbone|input_proj)', lr: 1e-3 }] },
+};
 
-const uninextOnShapes = onShapes(1200, {
+const uninextOnShapes = onShapes(1000, {
   model_type: 'uninext',
   hidden_size: 32,
   intermediate_size: 64,

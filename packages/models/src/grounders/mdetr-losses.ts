@@ -12,8 +12,6 @@ export interface MdetrPredictions {
   similarity: Tensor;
 }
 
-const NO_OBJECT_WEIGHT = 0.1;
-
 function checkTokens(targets: GroundingTargets, limit: number): void {
   for (const { tokens = [] } of targets.flat()) {
     if (tokens.length > 0 && tokens.every((place) => Number.isInteger(place) && place >= 0 && place < limit)) continue;
@@ -25,6 +23,7 @@ function checkTokens(targets: GroundingTargets, limit: number): void {
 export function* mdetrLosses(
   { logits, boxes, similarity }: MdetrPredictions,
   targets: GroundingTargets,
+  noObjectWeight: number,
 ): Pausing<Record<string, Tensor>> {
   const rt = logits.runtime;
   const [batch, layers, queries, classes] = logits.shape;
@@ -35,7 +34,7 @@ export function* mdetrLosses(
 
   const weight = 1 / Math.max(1, targets.flat().length);
   const soft = new Float32Array(logits.size);
-  for (let at = classes - 1; at < soft.length; at += classes) soft[at] = -NO_OBJECT_WEIGHT * weight;
+  for (let at = classes - 1; at < soft.length; at += classes) soft[at] = -noObjectWeight * weight;
   const [overTokens, overQueries] = [new Float32Array(similarity.size), new Float32Array(similarity.size)];
   const pairs: Pair[] = [];
   for (let set = 0; set < batch * layers; set++) {

@@ -14,7 +14,7 @@ import {
   type Tensor,
 } from '@deixis/runtime';
 import { BertModel } from '../architectures/bert.js';
-import { count, type ModelConfig } from '../architectures/config.js';
+import { count, type ModelConfig, refuse } from '../architectures/config.js';
 import { ResNet } from '../architectures/resnet.js';
 import { IMAGENET } from '../images/preprocess.js';
 import { type ForwardOptions, LayerNorm, Linear } from '../layers/basic.js';
@@ -66,6 +66,7 @@ export class Mdetr extends TrainableGrounder<Features> {
   private readonly boxHead: Mlp;
   private readonly queryProjection: Linear;
   private readonly tokenProjection: Linear;
+  private readonly noObjectWeight: number;
 
   constructor(weights: Weights, config: ModelConfig) {
     super(weights, config);
@@ -93,6 +94,8 @@ export class Mdetr extends TrainableGrounder<Features> {
     const aligned = count(config, 'contrastive_size', 64);
     this.queryProjection = new Linear(weights.at('contrastive_align_projection_image'), width, aligned);
     this.tokenProjection = new Linear(weights.at('contrastive_align_projection_text'), width, aligned);
+    const eos = config.eos_coefficient ?? 0.1;
+    this.noObjectWeight = typeof eos === 'number' && eos > 0 ? eos : refuse('eos_coefficient', eos, 'above 0');
 
     this.preprocessing = { ...IMAGENET, resize: { shortestEdge, longestEdge, rule: 'mdetr' } };
     this.maxTokens = this.textEncoder.embeddings.maxLength;
@@ -142,7 +145,7 @@ export class Mdetr extends TrainableGrounder<Features> {
         similarity: byLayer(div(matmul(queries, tokens, { transposeB: true }), TEMPERATURE)),
       };
     });
-    return yield* mdetrLosses(predictions, targets);
+    return yield* mdetrLosses(predictions, targets, this.noObjectWeight);
   }
 
   /** The encoder's output, [B, cells + T, H], and each decoder layer's, [B, queries, H]. */
