@@ -52,7 +52,7 @@ export function addTrainingCommands(program: Command): void {
     .addOption(
       new Option(
         '--baseline <name>',
-        'score a rule instead: previous, all-previous, random, random-5 or all',
+        'score a rule instead: previous, all-previous, random, random-5 or all; for references, rules or commonest',
       ).conflicts(['model', 'descriptions', 'predictions']),
     )
     .addOption(

@@ -28,10 +28,15 @@ test.each([
   ['text,label\n"Soft,1\n', 'Quote Not Closed'],
   ['text,label\nSoft,Good\nWarm,good\n', 'the label "good" on line 3 is "Good" on line 2'],
   ['text,label\nSoft,1\nWarm,1.0\n', 'Spell them alike'],
+  ['text,label\nSoft,good\nWarm,ｇｏｏｄ.\n', 'Spell them alike'],
   ['{"text": "Soft", "label": [1]}', 'line 1: "label" must be one text or number'],
   ['{"text": "Soft", "label": 1}\n{', 'line 2, is not valid JSON'],
 ])('refuses %j', (text, message) => {
   expect(() => read(text)).toThrow(message);
+});
+
+test('refuses a JSON list', () => {
+  expect(() => read('[{"text": "Soft", "label": 1}]', 'reviews.json')).toThrow('one object on each line');
 });
 
 test('any quoted text comes back', () => {

@@ -25,6 +25,7 @@ const LAST_HEADER_LINE = 20;
 const sameName = (a: string, b: string): boolean => a.trim().toLowerCase() === b.trim().toLowerCase();
 
 function jsonRows({ name, text }: TextFile, columns: Columns): Row[] {
+  if (/^\s*\[/.test(text)) throw new Error(`${name} holds a list. JSON Lines has one object on each line.`);
   return text.split(/\r\n?|\n/).flatMap((content, at) => {
     if (!content.trim()) return [];
     const fields = Object.entries(parseJson(content, `${name}, line ${at + 1},`) ?? {});
@@ -78,12 +79,17 @@ function tableRows(file: TextFile, columns: Columns): Row[] {
   return rows;
 }
 
+function plainSpelling(label: string): string {
+  const plain = label.normalize('NFKC').toLowerCase().replace(/\s+/g, ' ').replace(/\.$/, '');
+  return Number.isSafeInteger(Number(plain)) ? String(Number(plain)) : plain;
+}
+
 /** Two spellings of one label would silently become two classes. */
 function checkSpellings(examples: LabelledText[], name: string): void {
   const firsts = new Map<string, LabelledText>();
   for (const example of examples) {
     const { label, line } = example;
-    const key = /^[+-]?\d+\.?0*$/.test(label) ? String(Number(label)) : label.toLowerCase().replace(/\s+/g, ' ');
+    const key = plainSpelling(label);
     const first = firsts.get(key) ?? example;
     firsts.set(key, first);
     if (first.label !== label)

@@ -1,7 +1,8 @@
 import * as v from 'valibot';
 import { epochEntries } from '../loop/epochs.js';
 import { whole } from '../loop/settings.js';
-import { startEntries } from '../pretrained/blueprint.js';
+import { frozenWords, startEntries } from '../pretrained/blueprint.js';
+import { frozenMatching } from './matching-start.js';
 import { type CoreferenceInputs, inputsSchema } from './objects.js';
 
 export const coreferenceRecipeSchema = v.strictObject({
@@ -63,30 +64,31 @@ const global = (inputs: Partial<CoreferenceInputs>): CoreferenceRecipe =>
 /** It needs no pictures: classes come from the catalogue, and the RoI features are zero. */
 const small: CoreferenceRecipe = {
   ...variant(
-    { descriptions: 'catalogue', features: false, systemTurn: false, maxLength: 40 },
+    { descriptions: 'catalogue', features: false, systemTurn: false, previousObjects: 'all', maxLength: 40 },
     {
       hidden_size: 32,
-      num_attention_heads: 2,
+      num_attention_heads: 1,
       intermediate_size: 64,
       r_layers: 1,
       x_layers: 1,
       visual_feat_dim: 4,
       hidden_dropout_prob: 0,
       attention_probs_dropout_prob: 0,
-      initializer_range: 0.15,
+      initializer_range: 0.1,
     },
   ),
   encoder: null,
   layers: 1,
   mostObjects: 141,
-  objectsPerTurn: 6,
+  objectsPerTurn: 10,
   holdOut: 8,
-  steps: 600,
+  steps: 1500,
   batchSize: 16,
   accumulate: 1,
-  optimizer: { kind: 'adamw', lr: 5e-3, weightDecay: 0.01, maxGradNorm: 1 },
+  optimizer: { kind: 'adamw', lr: 1.5e-3, weightDecay: 0.01, maxGradNorm: 1, groups: [frozenWords, frozenMatching] },
   schedule: { kind: 'linear', warmUp: 0.05 },
-  validateEvery: 300,
+  validateEvery: 500,
+  checkpointEvery: 100,
 };
 
 /** Table 3's rows, Table 4's, then the setting that runs without a GPU. */

@@ -13,6 +13,7 @@ import { detectorId, type Looking, requireDetector } from '../simmc/pictures.js'
 import type { System } from '../simmc/system.js';
 import { type Answered, CoreferenceModel, idsAbove } from './coreference-model.js';
 import { type CoreferenceRecipe, coreferenceRecipeSchema } from './coreference-recipes.js';
+import { startMatching } from './matching-start.js';
 import { describeObjects, forbiddenIn, GLOBAL_TOKENS, inputsSchema } from './objects.js';
 import { objectText, questionOf } from './sentences.js';
 import { type Found, loadWeights, saveSystem } from './stored.js';
@@ -96,6 +97,7 @@ export async function trainCoreference(
         blueprint,
         (weights) => new PerObjectLxmert(weights, config),
         recipe.seed,
+        blueprint.files ? undefined : startMatching,
       );
       const asked = new CoreferenceModel(runtime, model, blueprint.tokenizer, inputs);
       const batchAt = epochBatches(training, { ...recipe, sizeOf: ({ context }) => context.join().length });

@@ -29,6 +29,8 @@ export async function startModel<M extends Model>(
   { files, config }: Blueprint,
   build: (weights: Weights) => M,
   seed: number,
+  /** May change each random tensor's values. */
+  adjust?: (name: string, values: Float32Array, shape: readonly number[]) => void,
 ): Promise<M> {
   const specs = Weights.describe(build);
   const random = { seed, std: Number(config.initializer_range ?? 0.02) };
@@ -44,6 +46,7 @@ export async function startModel<M extends Model>(
         throw new Error(`${files.name} has no tensor "${bodyName(spec.name)}", which the recipe's model needs`);
       const name = files ? spec.name : spec.name.replace('.key.', '.query.');
       const [{ data }] = randomArrays((weights) => weights.get(name, spec.shape, spec.init), random).values();
+      adjust?.(spec.name, data, spec.shape);
       if (stored) data.set(await stored.read());
       stored?.dispose();
       tensors.set(spec.name, runtime.parameter(data, spec.shape));
