@@ -41,6 +41,7 @@ export function addMeasuringCommands(program: Command): void {
     .description('time kernels and models on this adapter')
     .argument('[filter...]', FILTER)
     .option('--peers', 'time onnxruntime-web, jax-js and tfjs in the same run')
+    .option('--peer <words>', 'time only the peers whose name has these words, such as jax; repeatable', collect)
     .option('--full', 'also run what is too slow for a default run')
     .option('--shape <shape>', 'time your own shape, such as "matmul 512x768x768 transposeB"; repeatable', collect)
     .option('--kernel <wgsl>', 'check and time your own kernel beside the variants')

@@ -20,6 +20,7 @@ import { providePeers } from './peers.js';
 
 interface BenchOptions extends CommonOptions, DeviceInput {
   peers?: boolean;
+  peer?: string[];
   full?: boolean;
   wgsl?: boolean;
   shape?: string[];
@@ -57,12 +58,12 @@ export async function bench(words: string[], options: BenchOptions): Promise<voi
       ? undefined
       : parseBaseline(await readJson(options.baseline, limitMegabytes.baseline), nameOf(options.baseline));
   checkOutputs({ out, html }, { baseline: options.baseline, kernel: options.kernel });
-  const peers = options.peers ? await providePeers(host) : undefined;
+  const peers = options.peers || options.peer ? await providePeers(host) : undefined;
 
   const input = { filter: words.join(' '), full, wgsl, shapes, kernel, requireGpu, variant, peers: peers?.input };
   const report = await runJob(
     'bench',
-    { ...input, baselineAdapter: baseline?.adapter.name },
+    { ...input, peerFilters: options.peer, baselineAdapter: baseline?.adapter.name },
     { host, ...peers?.options },
   );
   let comparison: Comparison | undefined;

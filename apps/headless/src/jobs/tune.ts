@@ -9,9 +9,11 @@ export interface TuneResult {
   problems: Tuned[];
 }
 
+const OPERATIONS = /^(matmul|layerNorm|attention|conv2d|roiAlign|nms|deformableAttention) /;
+
 /** Every model on hardware. On a software adapter, where that takes an hour, the smallest. */
 function defaultWorks({ software }: AdapterDescription): Work[] {
-  return workloadNames.filter((name) => (software ? /^minilm 1x16 / : /^(?!matmul|layerNorm|attention)/).test(name));
+  return workloadNames.filter((name) => (software ? name.startsWith('minilm 1x16 ') : !OPERATIONS.test(name)));
 }
 
 export default async function tune(host: Host, input: DeviceInput & { works?: Work[] }): Promise<TuneResult> {

@@ -20,6 +20,7 @@ td, th { padding: .1rem .5rem; text-align: right; white-space: nowrap; } thead t
 tbody th { padding: .9rem 0 .2rem; border-bottom: 1px solid var(--line); text-align: left; } tbody th span { margin-right: .5em; color: var(--faint); }
 td:first-child, .note { text-align: left; } .note { white-space: normal; color: var(--faint); } .fault { color: var(--bad); } tr.ours { font-weight: 600; }
 .bar { width: 30%; min-width: 8rem; } .bar div { height: .85em; min-width: 2px; border-radius: 2px; background: var(--role); }
+@media (max-width: 640px) { td, th { padding-inline: .25rem; } td:first-child, tbody th, .note { white-space: normal; overflow-wrap: anywhere; } .bar { width: 35%; min-width: 0; } tr > :nth-child(n + 4) { display: none; } }
 `;
 
 function entryRow(entry: ReportEntry, row: ReportRow, columns: number): Markup {
@@ -45,7 +46,7 @@ ${row.entries.map((entry) => entryRow(entry, row, columns.length))}</tbody>`,
   );
   return (
     bodies.some(Boolean) &&
-    html`<h2>${title}</h2><div class="scroll"><table><thead><tr><th></th><th class="note">speed: longer is faster</th>
+    html`<h2>${title}</h2><div class="scroll" tabindex="0" role="region" aria-label="${title}"><table><thead><tr><th></th><th class="note">speed: longer is faster</th>
 ${columns.map((column) => html`<th>${column}</th>`)}</tr></thead>${bodies}</table></div>`
   );
 }
@@ -58,7 +59,7 @@ export function reportPage(report: BenchReport): string {
   const shaders = rows.flatMap(({ name, shaders = [] }) =>
     shaders.map(
       ({ variant, shader, code }) =>
-        html`<details><summary>${name}: ${variant} (${shader}.wgsl)</summary><pre>${code}</pre></details>`,
+        html`<details><summary>${name}: ${variant} (${shader}.wgsl)</summary><pre tabindex="0">${code}</pre></details>`,
     ),
   );
   return html`<!doctype html>

@@ -45,7 +45,8 @@ function productOf(problem: Conv2dProblem): Product {
         workgroups: tiling.workgroups,
       };
       if (loop === 'splitSum') return launch(shaders.splitSum, spec);
-      return launch(shaders[loop], spec);
+      const loops = { tiled: shaders.tiled, registerBlock: shaders.registerBlock, panel: shaders.panel };
+      return launch(loops[loop], spec);
     },
   };
 }

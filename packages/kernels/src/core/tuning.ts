@@ -23,21 +23,7 @@ const VALUES = new Set([
   'capacity',
 ]);
 /** Sizes that change from call to call. They count by their power of two, so that a table serves other lengths. */
-const LENGTHS = new Set([
-  'height',
-  'width',
-  'm',
-  'batch',
-  'rows',
-  'queries',
-  'keys',
-  'maskRows',
-  'tokens',
-  'past',
-  'outer',
-  'past',
-  'capacity',
-]);
+const LENGTHS = new Set(['height', 'width', 'm', 'batch', 'rows', 'queries', 'keys', 'maskRows', 'tokens', 'outer']);
 
 export function tuningKey<Problem>(kernel: Kernel<Problem>, problem: Problem): string {
   const fields = Object.entries(problem as object)

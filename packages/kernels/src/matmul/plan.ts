@@ -49,7 +49,8 @@ function productOf(problem: MatmulProblem): Product {
       const spec = specOf(slices ? {} : problem, tiling);
       const operands = { ...spec.operands, out: slices ?? 'out' };
       if (loop === 'splitSum') return launch(shaders.splitSum, spec);
-      return launch(shaders[loop], { ...spec, operands });
+      const loops = { tiled: shaders.tiled, registerBlock: shaders.registerBlock, panel: shaders.panel };
+      return launch(loops[loop], { ...spec, operands });
     },
   };
 }
