@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { loadImage, openModel, pipeline, preprocess, readPreprocessing } from '@deixis/models';
+import { loadResolver } from '@deixis/dialogue';
+import { iou, loadImage, openModel, pipeline, preprocess, readPreprocessing } from '@deixis/models';
 import { expect, onTestFinished, test } from 'vitest';
 import { expectClose } from '../../packages/models/test/compare.js';
 import { testRuntime } from '../../packages/models/test/runtime.js';
@@ -78,4 +79,21 @@ slow("OWL-ViT's token ids, scores and boxes equal PyTorch's", async () => {
     wanted.scores,
   );
   compare('boxes', boxes[0].flat(), wanted.boxes);
+});
+
+slow('a dialogue and a bare picture lead to the right box', async () => {
+  const resolver = await loadResolver({ runtime });
+  onTestFinished(() => resolver.dispose());
+  const image = new Blob([readFileSync(fixture('shop.jpg'))]);
+  const turns = ['How much is that jacket?', 'Which one do you mean?', 'The green one.'];
+  const messages = turns.map((content, at) => ({ role: at % 2 ? 'assistant' : 'user', content }));
+  const [red, green] = [
+    [42, 175, 132, 175],
+    [189, 175, 131, 175],
+  ];
+  const covers = (found, wanted) => found.some(({ box }) => iou(box, wanted) > 0.8);
+  const { candidates } = await resolver.resolve({ image, messages: messages.slice(0, 1) });
+  expect([covers(candidates, red), covers(candidates, green)]).toEqual([true, true]);
+  const { referents } = await resolver.resolve({ image, messages });
+  expect([referents.length, covers(referents, green)]).toEqual([1, true]);
 });

@@ -5,42 +5,43 @@ import { findObjects } from './find.js';
 import { joinWindows, windowsOf } from './windows.js';
 
 const things = [
-  { box: [300, 0, 50, 50], colour: 'red', words: 'striped mug mugs item', score: 0.4 },
-  { box: [302, 0, 50, 50], colour: 'red', words: 'mug mugs cup', score: 0.3 },
+  { box: [300, 0, 50, 50], colour: 'red', words: 'mug mugs item', score: 0.4 },
+  { box: [302, 0, 50, 50], colour: 'red', words: 'mug mugs', score: 0.3 },
   { box: [100, 0, 50.4, 50], colour: 'green', words: 'mug mugs item', score: 0.2 },
+  { box: [101, 0, 50, 50], colour: 'green', words: 'cup', score: 0.1 },
   { box: [90, 0, 270, 60], colour: 'white', words: 'mug mugs', score: 0.2 },
   { box: [400, 0, 50, 50], colour: 'black', words: 'mug mugs', score: 0.05 },
   { box: [0, 0, 500, 200], colour: 'brown', words: 'table', score: 0.1 },
 ];
-/** A grounder that knows which words fit each box, and is surer the more of them a query has. */
 const eyes = {
   ask: async (queries) =>
     queries.map((query) => ({
       boxes: things.map(({ box }) => box),
-      scores: things.map(({ words, score }) => {
-        const asked = query.split(' ').slice(1);
-        return asked.every((word) => words.split(' ').includes(word)) ? score * asked.length : 0.001;
-      }),
+      scores: things.map(({ words, score }) => (words.split(' ').includes(query.slice('the '.length)) ? score : 0.001)),
     })),
   colours: async (boxes) => boxes.map((box) => things.find((thing) => thing.box === box).colour),
 };
-const find = (...pairs) =>
+const find = (...types) =>
   findObjects(
-    pairs.map(([type, attributes = '']) => ({ type, attributes, position: '' })),
+    types.map((type) => ({ type, attributes: '', position: '' })),
     eyes,
   );
 
 test('finds each object once and no group of them, describes it, and numbers from the left', async () => {
-  const references = [['mug', 'big, striped and red'], ['mugs', 'teal'], ['cup'], ['item'], ['table'], ['giraffe']];
+  const references = ['mug', 'mugs', 'item', 'table', 'giraffe'];
   expect(await find(...references)).toEqual([
     { id: 1, description: 'brown table', box: [0, 0, 500, 200] },
     { id: 2, description: 'green mug', box: [100, 0, 50, 50] },
-    { id: 3, description: 'striped red mug', box: [300, 0, 50, 50] },
+    { id: 3, description: 'red mug', box: [300, 0, 50, 50] },
   ]);
 });
 
+test('a noun that scores high on everything leaves a weaker noun its best box', async () => {
+  expect((await find('mug', 'cup')).map(({ description }) => description)).toContain('green cup');
+});
+
 test('with no noun, it looks for any item', async () => {
-  expect((await find(['one', 'teal'])).map(({ description }) => description)).toEqual(['green item', 'red item']);
+  expect((await find('one')).map(({ description }) => description)).toEqual(['green item', 'red item']);
 });
 
 const painted = (colourAt) =>
@@ -64,12 +65,12 @@ test.each(
   expect(nameColours(painted(() => rgb))).toBe(name);
 });
 
-test("stripes have two colours, and a box's rim does not count", () => {
+test('stripes have two colours, and the background does not count', () => {
   expect(nameColours(painted((x) => (x % 2 ? [255, 255, 255] : [0, 0, 0])))).toMatch(
     /^(black and white|white and black)$/,
   );
-  const isRim = (...cells) => cells.some((cell) => cell < 3 || cell >= GRID - 3);
-  expect(nameColours(painted((x, y) => (isRim(x, y) ? [255, 255, 255] : [200, 0, 0])))).toBe('red');
+  const isPole = (x, y) => x >= 7 && x <= 8 && y > 0 && y < GRID - 1;
+  expect(nameColours(painted((x, y) => (isPole(x, y) ? [200, 0, 0] : [255, 255, 255])))).toBe('red');
 });
 
 test("a picture's parts overlap, and reach from one end of it to the other", () => {

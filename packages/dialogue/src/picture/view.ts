@@ -11,7 +11,7 @@ import {
   toCorners,
 } from '@deixis/models';
 import { narrow, roiAlign } from '@deixis/runtime';
-import { GRID, nameColours } from './colours.js';
+import { GRID, nameColours, withRim } from './colours.js';
 import { joinWindows, type Scored, windowsOf } from './windows.js';
 
 export type Grounding = Pipelines['zero-shot-object-detection'];
@@ -77,7 +77,9 @@ export class View {
   async colours(boxes: Box[]): Promise<string[]> {
     const { pixelValues, size, original } = this.copy;
     const { runtime } = pixelValues;
-    const scaled = boxes.map((box) => scaleBox(box, size.width / original.width, size.height / original.height));
+    const scaled = boxes.map((box) =>
+      scaleBox(withRim(box), size.width / original.width, size.height / original.height),
+    );
     const samples = await runtime.scope(() => {
       const corners = runtime.tensor(scaled.flatMap(toCorners), [1, boxes.length, 4]);
       // One sample a cell, since averaging would turn black and white stripes grey.
