@@ -13,9 +13,9 @@ export interface ReadOptions {
   signal?: AbortSignal;
 }
 
-const PIECE_BYTES = 2 ** 22;
-/** Uploads wait in host memory until the GPU takes them, so reading pauses after this many bytes. */
-const BYTES_IN_FLIGHT = 2 ** 25;
+const PIECE_BYTES = 2 ** 20;
+/** Uploads wait in host memory until the GPU takes them, so reading stays at most two such stretches ahead. */
+const STRETCH_BYTES = 2 ** 22;
 
 /** The dtypes that the GPU cannot expand, which are rare and small. */
 const HOST_ARRAYS: Record<string, new (bytes: ArrayBuffer) => ArrayLike<number | bigint>> = {
@@ -34,7 +34,8 @@ const HOST_ARRAYS: Record<string, new (bytes: ArrayBuffer) => ArrayLike<number |
 export class Loader {
   readonly tensors = new Map<string, Tensor>();
   private readonly piece = new Uint8Array(PIECE_BYTES);
-  private inFlight = 0;
+  private stretchBytes = 0;
+  private lastStretch?: Promise<void>;
 
   constructor(
     private readonly runtime: Runtime,
@@ -62,10 +63,7 @@ export class Loader {
       this.tensors.set(name, packWeight(tensor, { format }));
       tensor.dispose();
     }
-    this.inFlight += 4 * sizeOf(shape);
-    if (this.inFlight < BYTES_IN_FLIGHT) return;
-    this.inFlight = 0;
-    await this.runtime.sync([this.tensors.get(name) as Tensor]);
+    await this.keepPace(4 * sizeOf(shape), this.tensors.get(name) as Tensor);
   }
 
   /** Replaces a tensor's packed words with its values. */
@@ -77,7 +75,11 @@ export class Loader {
     }
     const out = this.runtime.empty(shape, 'f32', 'exact');
     this.tensors.set(name, out);
-    this.runtime.launch(convertKernel, { from, size: sizeOf(shape), columns: sizeOf(shape.slice(1)) }, { x, scales, out });
+    this.runtime.launch(
+      convertKernel,
+      { from, size: sizeOf(shape), columns: sizeOf(shape.slice(1)) },
+      { x, scales, out },
+    );
     x?.dispose();
     scales?.dispose();
     if (scales) this.tensors.delete(name + Q8.scale);
@@ -89,7 +91,18 @@ export class Loader {
       const length = Math.min(PIECE_BYTES, end - start - offset);
       await reader.read(length, `"${name}"`, this.piece);
       this.runtime.queue.write(tensor.memory, offset, this.piece.subarray(0, Math.ceil(length / 4) * 4));
+      if (length === PIECE_BYTES) await this.keepPace(length, tensor);
     }
+  }
+
+  private async keepPace(bytes: number, written: Tensor): Promise<void> {
+    this.stretchBytes += bytes;
+    if (this.stretchBytes < STRETCH_BYTES) return;
+    this.stretchBytes = 0;
+    await this.lastStretch;
+    this.lastStretch = this.runtime.sync([written]);
+    // The last stretch's failure is heard when the caller checks its tensors.
+    this.lastStretch.catch(() => {});
   }
 
   private async convertOnHost({ name, dtype, shape, start, end }: Entry, reader: ByteReader): Promise<void> {
