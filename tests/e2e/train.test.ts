@@ -38,7 +38,8 @@ beforeAll(async () => {
 
 test('training that was interrupted in one host resumes in the other', () => {
   expect(trained).toMatchObject({ steps: 30, resumedFrom: expect.toBeOneOf([20, 30]) });
-  expect(readdirSync(model)).toEqual(['checkpoint.safetensors', 'config.json', 'model.safetensors', 'vocab.txt']);
+  const ofRun = ['checkpoint.safetensors', 'curves.svg'].flatMap((file) => [file, `ambiguity-${file}`]);
+  expect(readdirSync(model)).toEqual([...ofRun, 'config.json', 'model.safetensors', 'vocab.txt'].sort());
 });
 
 test('resolve takes the trained model', async () => {

@@ -247,7 +247,7 @@ export function objectFeatures(
   return (thing) => describers.flatMap((describe) => describe(thing));
 }
 
-/** The previous exchange in brief. It tells nothing of how long the dialogue is. */
+/** The previous exchange in brief. */
 export function exchangeFeatures({ mentions, clarifying }: History, { phrases }: Utterance): Features {
   const last = mentions[0]?.age === 0 ? mentions[0] : undefined;
   const definite = phrases.filter((phrase) => !isIndefinite(phrase) && phrase.core.length);

@@ -1,7 +1,7 @@
 import type { Runtime, Tensor } from '@deixis/runtime';
 import type { Lexicon } from '../language/lexicon.js';
 import type { Word } from '../language/words.js';
-import type { EncodedTurn } from './encode.js';
+import { type EncodedTurn, OBJECT_FEATURES } from './encode.js';
 
 /** B turns, padded to T tokens and N objects. */
 export interface Batch {
@@ -31,12 +31,12 @@ export function padded(rows: ArrayLike<number>[], length: number): Float32Array 
 
 export const longest = (rows: ArrayLike<unknown>[]): number => Math.max(1, ...rows.map(({ length }) => length));
 
-export function toBatch(rt: Runtime, turns: EncodedTurn[], lexicon: Lexicon, featureCount: number): Batch {
+export function toBatch(rt: Runtime, turns: EncodedTurn[], lexicon: Lexicon): Batch {
   const tokens = turns.map((turn) => turn.tokens);
   const scenes = turns.map((turn) => turn.objects);
   const [B, T, N] = [turns.length, longest(tokens), longest(scenes)];
 
-  const features = new Float32Array(B * N * featureCount);
+  const features = new Float32Array(B * N * OBJECT_FEATURES);
   const descriptions = new Float32Array(B * N * lexicon.width);
   const phrasePool = new Float32Array(B * N * T);
   const vectors = new Map<Word[], Float32Array>();
@@ -45,7 +45,7 @@ export function toBatch(rt: Runtime, turns: EncodedTurn[], lexicon: Lexicon, fea
       const row = turn * N + at;
       const vector = vectors.get(words) ?? lexicon.centre(words);
       vectors.set(words, vector);
-      features.set(values.subarray(0, featureCount), row * featureCount);
+      features.set(values, row * OBJECT_FEATURES);
       descriptions.set(vector, row * lexicon.width);
       phrasePool.fill(1 / (span[1] - span[0]), row * T + span[0], row * T + span[1]);
     }
@@ -71,7 +71,7 @@ export function toBatch(rt: Runtime, turns: EncodedTurn[], lexicon: Lexicon, fea
     tokens: rt.tensor(new Int32Array(padded(tokens, T)), [B, T]),
     tokenMask: mask(tokens, T),
     messagePool: pool(tokens, T),
-    features: rt.tensor(features, [B, N, featureCount]),
+    features: rt.tensor(features, [B, N, OBJECT_FEATURES]),
     descriptions: rt.tensor(descriptions, [B, N, lexicon.width]),
     phrasePool: rt.tensor(phrasePool, [B, N, T]),
     objectMask: mask(scenes, N),

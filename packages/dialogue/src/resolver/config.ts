@@ -2,8 +2,7 @@ import * as v from 'valibot';
 
 export const FORMAT = 'deixis-resolver';
 /** Covers the files' layout and the meaning of every feature: changing either needs a new version. */
-export const VERSION = 2;
-export type Version = 1 | typeof VERSION;
+export const VERSION = 1;
 
 const count = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(1 << 20));
 const size = v.pipe(count, v.minValue(1));
@@ -24,7 +23,7 @@ export const architectureSchema = v.object({
 
 export const configSchema = v.object({
   format: v.literal(FORMAT, 'this is not a resolver'),
-  version: v.picklist([1, VERSION], (issue) => `this Deixis reads versions up to ${VERSION}, not ${issue.received}`),
+  version: v.literal(VERSION, (issue) => `this Deixis reads version ${VERSION}, not ${issue.received}`),
   ...architectureSchema.entries,
 });
 

@@ -2,10 +2,12 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Message } from '../conversation.js';
 import { Lexicon } from '../language/lexicon.js';
-import { Random } from '../random.js';
+import { hash, Random } from '../random.js';
 import { generateExample } from '../training/generated/scenarios.js';
 import { decide } from './decide.js';
-import { EXCHANGE_FEATURES, encodeTurn, hash, OBJECT_FEATURES } from './encode.js';
+import { encodeTurn, OBJECT_FEATURES } from './encode.js';
+import { acts, contextOf } from './judge.js';
+import { Regression } from './regression.js';
 
 /** One piece to a word, and no two words alike. */
 const lexicon = new Lexicon((text) => [2 + (hash(text) % 98)], [0, 1], new Float32Array(100), 1);
@@ -25,7 +27,6 @@ test('any text and any boxes give bounded features of the stated width', () => {
     const objects = scene.map((fields, id) => ({ ...fields, id }));
     const messages: Message[] = [user(a), { role: 'assistant', content: b, objects: [0, scene.length - 1] }, user(c)];
     const turn = encodeTurn({ objects, messages }, lexicon);
-    expect(turn.exchange).toHaveLength(EXCHANGE_FEATURES);
     for (const { features } of turn.objects) {
       expect(features).toHaveLength(OBJECT_FEATURES);
       expect(features.every((value) => Math.abs(value) <= 8)).toBe(true);
@@ -46,15 +47,17 @@ test('ids, system messages and messages after the last user message change nothi
       ...renamed,
       { role: 'assistant', content: 'This one.', objects: ['sku-0'] },
     ];
-    expect(encodeTurn({ objects, messages }, lexicon)).toEqual(encodeTurn(turn, lexicon));
+    const { earlier, ...encoded } = encodeTurn(turn, lexicon);
+    expect(encodeTurn({ objects, messages }, lexicon)).toMatchObject(encoded);
   }
 });
 
 test('the ambiguity head cannot tell how long the history is', () => {
-  const inputs = (turn: Parameters<typeof encodeTurn>[0]) => {
-    const { tokens, ngrams, exchange } = encodeTurn(turn, lexicon);
-    return { tokens, ngrams, exchange };
-  };
+  const actModel = new Regression(
+    Float32Array.from({ length: 64 * acts.length }, (_, at) => Math.sin(at) / 8),
+    acts.length,
+  );
+  const inputs = (turn) => contextOf(encodeTurn(turn, lexicon).earlier, actModel);
   const long = generated(300).filter(({ turn }) => turn.messages.length > 3);
   expect(long.length).toBeGreaterThan(50);
   for (const { turn } of long) expect(inputs({ ...turn, messages: turn.messages.slice(-3) })).toEqual(inputs(turn));

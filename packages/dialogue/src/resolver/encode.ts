@@ -25,7 +25,6 @@ export interface EncodedMessage {
 
 /** All that the network reads of one turn. */
 export interface EncodedTurn extends EncodedMessage {
-  exchange: number[];
   objects: EncodedObject[];
   /** Whether the literal reading leaves more objects than a phrase asks for. */
   literallyUnclear: boolean;
@@ -42,9 +41,7 @@ export interface EncodedObject {
 
 /** The encoder's window, in word pieces. */
 export const MAX_TOKENS = 512;
-/** By version. New features go last, so that an older model reads the ones that it knows. */
-export const objectFeatureCounts = { 1: 155, 2: 160 } as const;
-export const EXCHANGE_FEATURES = 14;
+export const OBJECT_FEATURES = 160;
 
 /** Orders the phrases for one object: it takes its view from the first. */
 function affinity(narrowing: Narrowing, history: History): (thing: Thing) => number {
@@ -100,12 +97,10 @@ export function encodeTurn(conversation: Conversation, lexicon: Lexicon): Encode
     describe: phraseFeatures(narrowing, scene, history),
     loose: looseFeatures(narrowing, scene),
   }));
-  const exchange = exchangeFeatures(history, utterance).map(Number);
-  const shared = [...exchange, ...turnFeatures(utterance, narrowings, scene, history)];
+  const shared = [...exchangeFeatures(history, utterance), ...turnFeatures(utterance, narrowings, scene, history)];
   const describe = objectFeatures(utterance, narrowings, scene, history);
   return {
     ...message,
-    exchange,
     literallyUnclear: narrowings.some(({ points, unclear }) => points && unclear),
     objects: scene.things.map((thing) => {
       const affinities = views.map((view) => view.affinity(thing));

@@ -13,7 +13,7 @@ import {
 import { createRuntime, type Runtime, type Tensor, writeSafetensors } from '@deixis/runtime';
 import { encodeJson, type Folder, validate, type WritableFolder } from '../folder.js';
 import { shippedModel } from '../shipped.js';
-import { configSchema, FORMAT } from './config.js';
+import { configSchema, FORMAT, VERSION } from './config.js';
 import { Resolver } from './resolver.js';
 
 export interface ResolverOptions extends SourceOptions {
@@ -51,7 +51,7 @@ export async function loadResolver({
   const config = await readJson(files, 'config.json', options);
   if (!config) throw new Error(`${files.name} has no config.json, so it is not a resolver`);
   if (typeof config === 'object' && !('format' in config)) throw new Error(`${files.name} is not a resolver`);
-  const { format: _, version, ...architecture } = validate(configSchema, config, `config.json of ${files.name}`);
+  const { format, version, ...architecture } = validate(configSchema, config, `config.json of ${files.name}`);
   const vocabulary = await readVocabulary(files, options);
 
   const rt = runtime ?? (await createRuntime());
@@ -64,7 +64,6 @@ export async function loadResolver({
     tensors = await readCheckpoint(rt, files, options);
     return await Resolver.create({
       runtime: rt,
-      version,
       architecture,
       vocabulary,
       weights: Weights.from(tensors),
@@ -80,8 +79,8 @@ export async function loadResolver({
 export async function saveResolver({ parts }: Resolver, folder: WritableFolder): Promise<void> {
   const quantize = (name: string, { shape }: Tensor): boolean =>
     /^(embeddings|encoder)\./.test(name) && shape.length === 2;
-  const metadata = { format: FORMAT, version: String(parts.version) };
+  const metadata = { format: FORMAT, version: String(VERSION) };
   await folder.write('vocab.txt', new TextEncoder().encode(`${parts.vocabulary.join('\n')}\n`));
   await folder.write('model.safetensors', await writeSafetensors(parts.weights.parameters, { metadata, quantize }));
-  await folder.write('config.json', encodeJson({ format: FORMAT, version: parts.version, ...parts.architecture }, 2));
+  await folder.write('config.json', encodeJson({ format: FORMAT, version: VERSION, ...parts.architecture }, 2));
 }

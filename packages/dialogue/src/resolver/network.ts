@@ -12,14 +12,12 @@ import {
 import { add, matmul, reshape, type Tensor } from '@deixis/runtime';
 import type { Batch } from './batch.js';
 import type { Architecture } from './config.js';
-import { MAX_TOKENS } from './encode.js';
+import { MAX_TOKENS, OBJECT_FEATURES } from './encode.js';
 
 /** The order of `Logits.objects`' last dimension. */
 export const objectHeads = ['referent', 'candidate', 'fit'] as const;
 
 export interface Logits {
-  /** [B, 1, W]: the language stream's summary. */
-  message: Tensor;
   /** [B]: more objects fit than the message asks for. */
   unclear: Tensor;
   /** [B, N, heads] */
@@ -49,12 +47,7 @@ export class ResolverNetwork {
   private readonly objectHead: Linear;
   private readonly unclearHead: Linear;
 
-  constructor(
-    weights: Weights,
-    architecture: Architecture,
-    vocabSize: number,
-    readonly features: number,
-  ) {
+  constructor(weights: Weights, architecture: Architecture, vocabSize: number) {
     const { encoder, width } = architecture;
     const { hiddenSize } = encoder;
     const wide = layerConfig(hiddenSize, encoder.heads, encoder.intermediateSize);
@@ -69,7 +62,7 @@ export class ResolverNetwork {
     this.textLayers = new BertEncoder(weights.at('text.layer'), narrow, architecture.textLayers);
 
     this.inputs = {
-      features: linear('objects.features', features, 2 * width),
+      features: linear('objects.features', OBJECT_FEATURES, 2 * width),
       mixing: linear('objects.mixing', 2 * width, width),
       description: linear('objects.description', hiddenSize, width),
       phrase: linear('objects.phrase', width, width),
@@ -107,7 +100,6 @@ export class ResolverNetwork {
     }
 
     return {
-      message,
       unclear: reshape(this.unclearHead.forward(matmul(batch.scenePool, objects)), [-1]),
       objects: this.objectHead.forward(objects),
     };

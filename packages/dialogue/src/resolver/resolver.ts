@@ -1,18 +1,17 @@
 import { type Weights, wordPieceTokenizer } from '@deixis/models';
-import { add, cat, mul, type Runtime, reshape, sigmoid } from '@deixis/runtime';
+import { cat, type Runtime, reshape, sigmoid } from '@deixis/runtime';
 import { type Conversation, isDescribed, parseConversation } from '../conversation.js';
 import { Lexicon } from '../language/lexicon.js';
 import { type PictureOptions, Sight } from '../picture/sight.js';
-import { ActAwareHead, type AmbiguityHead, firstVersionHead } from './ambiguity.js';
+import { AmbiguityHead } from './ambiguity.js';
 import { longest, toBatch } from './batch.js';
-import type { Architecture, Version } from './config.js';
+import type { Architecture } from './config.js';
 import { type Answer, decide, type RawScores } from './decide.js';
-import { type EncodedObject, type EncodedTurn, encodeTurn, objectFeatureCounts } from './encode.js';
+import { type EncodedObject, type EncodedTurn, encodeTurn } from './encode.js';
 import { objectHeads, ResolverNetwork } from './network.js';
 
 export interface ResolverParts {
   runtime: Runtime;
-  version: Version;
   architecture: Architecture;
   vocabulary: string[];
   weights: Weights;
@@ -67,14 +66,12 @@ export class Resolver {
   }
 
   static async create(parts: ResolverParts): Promise<Resolver> {
-    const { weights, version, architecture, vocabulary } = parts;
-    const network = new ResolverNetwork(weights, architecture, vocabulary.length, objectFeatureCounts[version]);
+    const { weights, architecture, vocabulary } = parts;
+    const network = new ResolverNetwork(weights, architecture, vocabulary.length);
     const tokenizer = wordPieceTokenizer(vocabulary);
     const [open, close] = tokenizer.encode('').ids;
     const words = network.embeddings.words.weight;
-    const ambiguity = await (version === 1
-      ? firstVersionHead(weights, architecture)
-      : ActAwareHead.create(weights, words, architecture));
+    const ambiguity = await AmbiguityHead.create(weights.at('ambiguity'), words, architecture);
     const table = (await words.read()) as Float32Array;
     const lexicon = new Lexicon(
       (text) => tokenizer.tokenize(text),
@@ -132,9 +129,8 @@ export class Resolver {
       groups[at].map((group) => ({ ...turn, objects: group.map((index) => turn.objects[index]) })),
     );
     const values = await runtime.scope(() => {
-      const logits = network.forward(toBatch(runtime, rows, lexicon, network.features));
-      const judged = this.ambiguity.forward(rows, logits.message);
-      const ambiguous = mul(add(judged.network, runtime.tensor(judged.regression)), 0.5);
+      const logits = network.forward(toBatch(runtime, rows, lexicon));
+      const ambiguous = this.ambiguity.forward(rows);
       // One readback for all heads.
       return sigmoid(cat([ambiguous, logits.unclear, reshape(logits.objects, [-1])])).read();
     });

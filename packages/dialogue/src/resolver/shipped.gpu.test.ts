@@ -1,18 +1,14 @@
 import { createRuntime } from '@deixis/runtime';
 import { afterAll, expect, test } from 'vitest';
 import type { Message } from '../conversation.js';
-import { typedCases } from '../fixtures/typed.js';
-import { type Answer, decide } from './decide.js';
+import { gist, typedCases } from '../fixtures/typed.js';
+import { decide } from './decide.js';
 import { loadResolver } from './files.js';
 
 const runtime = await createRuntime();
 const resolver = await loadResolver({ runtime });
 afterAll(() => runtime.destroy());
 
-const gist = ({ ambiguous, referents, candidates }: Answer) => ({
-  ambiguous,
-  ids: [...referents, ...candidates].map(({ id }) => id).sort(),
-});
 const user = (content: string): Message => ({ role: 'user', content });
 const batched = await resolver.score(typedCases.map(({ conversation }) => conversation));
 

@@ -1,6 +1,6 @@
 import { slices } from '../loop/order.js';
 import { Random } from '../random.js';
-import { type Example, type SimmcExamples, sources } from './examples.js';
+import { type Example, lastMessage, type SimmcExamples, sources } from './examples.js';
 import { generateExample } from './generated/scenarios.js';
 import type { Recipe } from './recipes.js';
 
@@ -38,7 +38,7 @@ export function batchPlan(training: SimmcExamples['training'], recipe: Recipe): 
       .flatMap((read) => read(round))
       .map((example) => (random.chance(recipe.undescribed) ? undescribed(example) : example));
     while (examples.length < roundSize) examples.push(generateExample(random));
-    const words = ({ turn }: Example): number => turn.messages[turn.messages.length - 1].content.length;
+    const words = (example: Example): number => lastMessage(example).length;
     const bands = slices(
       examples.sort((a, b) => a.turn.objects.length - b.turn.objects.length),
       batchSize * BATCHES_PER_BAND,

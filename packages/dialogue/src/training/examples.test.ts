@@ -26,7 +26,7 @@ test('guesses referents only from replies that repeat them', () => {
     exchange('Any hats?', 'How about this?', [2], []),
     exchange('Anything like that?', 'This is similar.', [3], [4]),
   ];
-  const guess = weakLabeller(labelled, 1);
+  const guess = weakLabeller(Array(20).fill(labelled).flat(), 1);
   expect(guess(exchange('Add those to my cart', 'Added.', [5, 6]))).toEqual([5, 6]);
   expect(guess(exchange('Any coats?', 'How about this?', [7]))).toEqual([]);
   expect(guess(exchange('Anything like those?', 'This is similar.', [8]))).toBeUndefined();

@@ -20,6 +20,8 @@ export interface Example {
   exact?: boolean;
 }
 
+export const lastMessage = ({ turn }: Example): string => turn.messages[turn.messages.length - 1].content;
+
 /** Kinds of example, which a recipe mixes in its own proportions. */
 export const sources = ['gold', 'weak', 'empty', 'candidates'] as const;
 export type Source = (typeof sources)[number];

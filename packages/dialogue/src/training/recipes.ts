@@ -2,6 +2,8 @@ import * as v from 'valibot';
 import { amount, fraction, loopEntries, whole } from '../loop/settings.js';
 import { architectureSchema } from '../resolver/config.js';
 
+const dropout = v.pipe(amount, v.maxValue(0.6));
+
 export const recipeSchema = v.object({
   ...loopEntries,
   /** An uncased BERT whose frozen embeddings and lowest layers start the language stream. Null starts from random weights. */
@@ -21,13 +23,17 @@ export const recipeSchema = v.object({
   /** The share of SIMMC examples shown without descriptions. */
   undescribed: fraction,
   lossWeights: v.object({ unclear: amount, referent: amount, candidate: amount, fit: amount }),
-  /** The ambiguity head's network gets a batch of its own, once in so many. */
-  judge: v.object({ batchSize: whole(1), every: whole(1) }),
-  /** On the squared weights of the ambiguity head's regressions. */
-  penalties: v.object({ acts: amount, label: amount }),
-  dropout: v.pipe(amount, v.maxValue(0.6)),
+  dropout,
   /** One dialogue in this many is kept for validation. */
   holdOut: v.object({ train: whole(2), dev: whole(2) }),
+  /** The second stage, which trains the head for SIMMC's ambiguity label. */
+  ambiguity: v.object({
+    ...loopEntries,
+    batchSize: whole(1),
+    dropout,
+    /** On the squared weights of its regressions. */
+    penalties: v.object({ acts: amount, label: amount }),
+  }),
 });
 
 export type Recipe = v.InferOutput<typeof recipeSchema>;
@@ -64,12 +70,23 @@ const shipped: Recipe = {
     ],
   },
   schedule: { kind: 'linear', warmUp: 0.05 },
-  judge: { batchSize: 32, every: 3 },
-  penalties: { acts: 0.3, label: 6 },
   dropout: 0.2,
   holdOut: { train: 24, dev: 8 },
   validateEvery: 1000,
   checkpointEvery: 200,
+  ambiguity: {
+    seed: 1,
+    steps: 1100,
+    batchSize: 48,
+    accumulate: 1,
+    optimizer: { kind: 'adamw', lr: 2e-3, weightDecay: 0.05, betas: [0.9, 0.98] },
+    schedule: { kind: 'linear', warmUp: 0.05 },
+    dropout: 0.2,
+    penalties: { acts: 0.3, label: 12 },
+    // The held-out turns are too few to choose a step by, so the last is kept.
+    validateEvery: 1100,
+    checkpointEvery: 200,
+  },
 };
 
 /** A tiny model from random weights: it needs no download, and shows in seconds that training works. */
@@ -89,9 +106,9 @@ const quick: Recipe = {
   batchSize: 8,
   batchesPerRound: 4,
   optimizer: { ...shipped.optimizer, lr: 1e-2 },
-  judge: { batchSize: 8, every: 1 },
   validateEvery: 60,
   checkpointEvery: 20,
+  ambiguity: { ...shipped.ambiguity, steps: 10, batchSize: 8 },
 };
 
 export const resolverRecipes = { shipped, quick } as const;

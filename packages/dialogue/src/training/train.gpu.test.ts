@@ -6,7 +6,7 @@ import { encodeJson, memoryFolder, type WritableFolder } from '../folder.js';
 import { loadResolver } from '../resolver/files.js';
 import { evaluate } from '../simmc/evaluate.js';
 import { type Recipe, resolverRecipes } from './recipes.js';
-import { type TrainingProgress, type TrainingResult, trainResolver } from './train.js';
+import { trainResolver } from './train.js';
 
 const runtime = await createRuntime();
 afterAll(() => runtime.destroy());
@@ -16,16 +16,17 @@ const { quick } = resolverRecipes;
 const mixture = { ...quick.mixture, generated: 0 };
 const recipe: Recipe = { ...quick, mixture, steps: 36, batchSize: 4, checkpointEvery: 10, validateEvery: 18 };
 const out = memoryFolder();
-const progress: TrainingProgress[] = [];
-let result: TrainingResult;
+const progress = [];
+let result;
 
 beforeAll(async () => {
   result = await trainResolver({ runtime, data, out, recipe, onProgress: (report) => progress.push(report) });
 });
 
 test('learns, reports each step, and frees what it made', () => {
-  expect(progress.map(({ step }) => step)).toEqual(Array.from({ length: 36 }, (_, at) => at + 1));
-  expect(progress.filter(({ validation }) => validation).map(({ step }) => step)).toEqual([18, 36]);
+  const upTo = (length: number) => Array.from({ length }, (_, at) => at + 1);
+  expect(progress.map(({ step }) => step)).toEqual([...upTo(36), ...upTo(10)]);
+  expect(progress.filter(({ validation }) => validation).map(({ step }) => step)).toEqual([18, 36, 10]);
   expect(progress[35].loss).toBeLessThan(progress[3].loss * 0.8);
   expect(result).toMatchObject({ steps: 36, resumedFrom: 0, validation: { accuracy: 1 } });
   expect(runtime.stats().liveBytes).toBe(0);
@@ -43,18 +44,19 @@ test('the saved model loads, and scores as it did in validation', async () => {
   expect(result.validation.coreferenceF1).toBeGreaterThan(0.5);
 });
 
-test('a run killed between saving its model and its checkpoint resumes to the same bytes', async () => {
+test('a run killed in each stage, between saving its model and its checkpoint, resumes to the same bytes', async () => {
   const folder = memoryFolder();
-  const dying: WritableFolder = {
-    ...folder,
-    write: async (path, bytes) => {
-      if (path.startsWith('checkpoint') && (await folder.read('config.json'))) throw new Error('killed');
+  for (const checkpoint of ['checkpoint.safetensors', 'ambiguity-checkpoint.safetensors']) {
+    let saved = false;
+    const write: WritableFolder['write'] = async (path, bytes) => {
+      if (path === checkpoint && saved) throw new Error('killed');
+      saved = path === 'config.json' || (saved && !path.endsWith('checkpoint.safetensors'));
       await folder.write(path, bytes);
-    },
-  };
-  await expect(trainResolver({ runtime, data, out: dying, recipe })).rejects.toThrow('killed');
-  expect(await trainResolver({ runtime, data, out: folder, recipe })).toEqual({ ...result, resumedFrom: 10 });
-  for (const file of ['model.safetensors', 'checkpoint.safetensors']) {
+    };
+    await expect(trainResolver({ runtime, data, out: { ...folder, write }, recipe })).rejects.toThrow('killed');
+  }
+  expect(await trainResolver({ runtime, data, out: folder, recipe })).toEqual({ ...result, resumedFrom: 36 });
+  for (const file of ['model.safetensors', 'checkpoint.safetensors', 'ambiguity-checkpoint.safetensors']) {
     expect((await folder.read(file))?.join()).toBe((await out.read(file))?.join());
   }
   expect(runtime.stats().liveBytes).toBe(0);
@@ -89,7 +91,7 @@ test("starts from a BERT's lowest layers, trains them, and keeps its embeddings"
       data,
       out,
       encoder,
-      recipe: { ...recipe, encoder: 'bert', architecture, steps: 2 },
+      recipe: { ...recipe, encoder: 'bert', architecture, steps: 2, ambiguity: { ...recipe.ambiguity, steps: 1 } },
     });
   };
 
