@@ -21,8 +21,10 @@ describe.each(suites.map((suite) => [suite.kernel.name, suite]))('%s', (_, suite
   );
 
   test('every variant was checked', () => {
-    const runnable = Object.keys(suite.kernel.variants).filter((name) =>
-      name === 'subgroup-matrix' ? rt.target.subgroupMatrix : rt.target.subgroups || !name.includes('subgroup'),
+    const { subgroups, subgroupMatrix, adapterClass } = rt.target;
+    const needs = { 'subgroup-matrix': !!subgroupMatrix, 'subgroup-panel': subgroups && adapterClass !== 'hardware' };
+    const runnable = Object.keys(suite.kernel.variants).filter(
+      (name) => needs[name] ?? (subgroups || !name.includes('subgroup')),
     );
     expect([...checked].sort()).toEqual(runnable.sort());
   });
