@@ -1,6 +1,8 @@
-// Sizes at which a grid passes 65,535 workgroups, or an operand 128 MiB, on a device with default limits.
-import { nmsReference, Random, randomBoxes } from '@deixis/kernels/testing';
+// Sizes at which a grid passes 65,535 workgroups, or an operand 128 MiB, on a device with default limits, and shapes
+// that each need a shader of their own.
+import { conv2dReference, judgeValues, nmsReference, Random, randomBoxes } from '@deixis/kernels/testing';
 import * as ops from '@deixis/runtime';
+import fc from 'fast-check';
 import { afterAll, afterEach, expect, test } from 'vitest';
 
 const rt = await ops.createRuntime({ limits: 'default' });
@@ -73,4 +75,41 @@ test('grid sampling reads a map of 141 MB, and sums the gradients of 100,000 sam
   });
   expect(range).toEqual(near(3));
   expect(total[0] / 800_000).toBeCloseTo(1, 4);
+});
+
+test('a convolution writes 141 MB, and max pooling reads it', async () => {
+  const range = rt.scope(() => {
+    const wide = ops.conv2d(rt.full([1, 1050, 1050, 4], 2), rt.full([32, 4, 1, 1], 3), { bias: rt.full([32], 1) });
+    return rangeOf(ops.maxPool2d(wide, { kernelSize: 2 }));
+  });
+  expect(await range).toEqual(near(25));
+});
+
+test('panels of any depth, width and number of rows give the reference', () => {
+  const between = (min, max) => fc.noBias(fc.integer({ min, max }));
+  const sizes = fc.tuple(between(0, 3), between(5, 24), between(1, 30), between(1, 20), between(1, 3), between(1, 2));
+  rt.variants = { conv2d: 'subgroup-panel' };
+  async function agrees([batch, side, channels, quads, window, step]) {
+    const [filters, random] = [4 * quads, new Random(side)];
+    const options = { stride: [step, 1], padding: [1, 0], activation: 'relu' };
+    const problem = {
+      batch,
+      height: side,
+      width: side,
+      channels,
+      filters,
+      kernel: [window, 3],
+      bias: true,
+      ...options,
+    };
+    const shapes = { x: [batch, side, side, channels], weight: [filters, window, 3, channels], bias: [filters] };
+    const values = Object.values(shapes).map((shape) => random.floats(shape.reduce((a, b) => a * b)));
+    const out = await rt.scope(() => {
+      const [x, weight, bias] = Object.values(shapes).map((shape, i) => rt.tensor(values[i], shape));
+      return ops.conv2d(x, weight, { ...options, bias, weightLayout: 'ohwi' }).read();
+    });
+    const [x, weight, bias] = values;
+    expect(judgeValues('out', out, conv2dReference(problem, { x, weight, bias }).out).fault).toBeUndefined();
+  }
+  return fc.assert(fc.asyncProperty(sizes, agrees), { seed: 1, numRuns: 20 });
 });
