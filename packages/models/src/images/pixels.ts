@@ -26,6 +26,11 @@ export function checkHeader(bytes: Uint8Array): void {
   checkSize(header);
 }
 
+/** For a decoder's failure on a file whose header was sound. */
+export function refuseDamaged(cause: Error): never {
+  throw new Error(`it is truncated or damaged (${cause.message.split('\n')[0]})`, { cause });
+}
+
 export function toRgba(pixels: Pixels): Pixels {
   checkSize(pixels);
   const { width, height, data } = pixels;

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { getSystemErrorMap } from 'node:util';
-import type { Pixels } from '../images/pixels.js';
+import { type Pixels, refuseDamaged } from '../images/pixels.js';
 
 /** A path or a `file:` URL. Other URLs are left to the caller. */
 export async function readLocalImage(location: string): Promise<Uint8Array | undefined> {
@@ -24,6 +24,7 @@ export async function decodeImage(
     .toColourspace('srgb')
     .ensureAlpha()
     .raw()
-    .toBuffer({ resolveWithObject: true });
+    .toBuffer({ resolveWithObject: true })
+    .catch(refuseDamaged);
   return { width: info.width, height: info.height, data };
 }

@@ -1,4 +1,4 @@
-import type { Pixels } from '../images/pixels.js';
+import { type Pixels, refuseDamaged } from '../images/pixels.js';
 
 const ORIENTATION_TAG = 0x0112;
 /** For EXIF orientations 2 to 8, the matrix that turns the stored picture upright, by columns. */
@@ -65,6 +65,6 @@ export async function decodeImage(
   const { file, turn } = withoutWebpOrientation(bytes);
   // The defaults would multiply colours by alpha and apply colour profiles, which Pillow does not.
   const settings = { premultiplyAlpha: 'none', colorSpaceConversion: 'none' } as const;
-  const bitmap = await createImageBitmap(new Blob([file as BlobPart]), settings);
+  const bitmap = await createImageBitmap(new Blob([file as BlobPart]), settings).catch(refuseDamaged);
   return turn ? turned(await read(bitmap).finally(() => bitmap.close()), turn) : bitmap;
 }

@@ -44,4 +44,5 @@ test('a folder may be named as a checkpoint is', async () => {
 
 test('a missing checkpoint is not taken for a hub name', async () => {
   await expect(openModel('missing.pth', options)).rejects.toThrow('"missing.pth" is neither a file nor a hub name');
+  await expect(openModel('packages/missing.pth', options)).rejects.toThrow('is neither a file nor a hub name');
 });

@@ -48,7 +48,7 @@ export async function openModel(source: ModelSource, options: SourceOptions = {}
   const isHubFile = file && depth === 3;
   const repository = isHubFile ? parent.slice(0, -1) : location;
   // A mistyped file's name is not worth sending to the hub.
-  if (!HUB_NAME.test(repository) || (file && depth === 1)) {
+  if (!HUB_NAME.test(repository) || near) {
     throw new Error(`${JSON.stringify(location)} is neither a ${file ? 'file' : 'folder'} nor a hub name.`);
   }
   const defaults = hubDefaults();
