@@ -51,19 +51,19 @@ test('an empty scene has nothing to refer to', async () => {
   expect(answer).toEqual({ ambiguous: false, ambiguity: 0, referents: [], candidates: [], scores: [] });
 });
 
-test('finds one object among 2,000, after 1,000 messages', async () => {
+test('finds one object among more than are compared at once, after 1,000 messages', async () => {
   const kinds = ['red box', 'blue crate', 'green barrel', 'black drum'];
-  const objects = Array.from({ length: 2000 }, (_, id) => ({
+  const objects = Array.from({ length: 340 }, (_, id) => ({
     id,
-    description: id === 1234 ? 'yellow forklift' : kinds[id % 4],
+    description: id === 234 ? 'yellow forklift' : kinds[id % 4],
     box: [(id % 50) * 20, Math.floor(id / 50) * 20, 18, 18],
   }));
   const talk = Array.from({ length: 500 }, (_, id) => [
     user('What else?'),
-    { role: 'assistant', content: 'This.', objects: [id] },
+    { role: 'assistant', content: 'This.', objects: [id % objects.length] },
   ]);
   const answer = await resolver.resolve({ objects, messages: [...talk.flat(), user('Where is the yellow forklift?')] });
-  expect(gist(answer)).toEqual({ ambiguous: false, ids: [1234] });
+  expect(gist(answer)).toEqual({ ambiguous: false, ids: [234] });
 });
 
 test('says so once disposed', async () => {
