@@ -159,7 +159,6 @@ const directionWords = {
   back: 'back rear background farther further',
 };
 export type Direction = keyof typeof directionWords;
-const directionNames = Object.keys(directionWords) as Direction[];
 export const directions = classes(directionWords);
 export const extremes = set('far furthest farthest very end leftmost rightmost topmost bottommost highest lowest');
 
