@@ -2,8 +2,8 @@ import * as v from 'valibot';
 import { epochEntries } from '../loop/epochs.js';
 import { whole } from '../loop/settings.js';
 import { frozenWords, startEntries } from '../pretrained/blueprint.js';
-import { frozenMatching } from './matching-start.js';
 import { type CoreferenceInputs, inputsSchema } from './objects.js';
+import { frozenMatching } from './small-starts.js';
 
 export const coreferenceRecipeSchema = v.strictObject({
   ...startEntries,

@@ -13,9 +13,9 @@ import { detectorId, type Looking, requireDetector } from '../simmc/pictures.js'
 import type { System } from '../simmc/system.js';
 import { type Answered, CoreferenceModel, idsAbove } from './coreference-model.js';
 import { type CoreferenceRecipe, coreferenceRecipeSchema } from './coreference-recipes.js';
-import { startMatching } from './matching-start.js';
 import { describeObjects, forbiddenIn, GLOBAL_TOKENS, inputsSchema } from './objects.js';
 import { objectText, questionOf } from './sentences.js';
+import { startMatching } from './small-starts.js';
 import { type Found, loadWeights, saveSystem } from './stored.js';
 import { type LabelledTurn, referentSets, type SystemOptions } from './turns.js';
 

@@ -19,6 +19,7 @@ import {
 } from './belief-lines.js';
 import { type GenerativeRecipe, generativeRecipeSchema } from './generative-recipes.js';
 import { continueAll, type Line, languageModelLoss } from './language-model.js';
+import { startCopying } from './small-starts.js';
 import { type Found, loadWeights, saveSystem } from './stored.js';
 import { referentSets, type SystemOptions } from './turns.js';
 
@@ -77,6 +78,7 @@ export async function trainGenerative(
         blueprint,
         (weights) => new GPT2LMHeadModel(weights, config),
         recipe.seed,
+        blueprint.files ? undefined : startCopying,
       );
       return {
         parameters: model.parameters,

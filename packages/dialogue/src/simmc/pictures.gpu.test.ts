@@ -1,14 +1,12 @@
 import { createRuntime } from '@deixis/runtime';
 import { afterAll, expect, test, vi } from 'vitest';
-import { tinySimmc } from '../fixtures/simmc.js';
+import { tinyPicture as png, tinySimmc } from '../fixtures/simmc.js';
 import { memoryFolder } from '../folder.js';
 import { seeScenes } from './pictures.js';
 
 const runtime = await createRuntime();
 afterAll(() => runtime.destroy());
 
-const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAMAAAACCAIAAAASFvFNAAAAC0lEQVR4nGNgwAQAABQAAX3+Hu4AAAAASUVORK5CYII=';
-const png = Uint8Array.from(atob(PNG), (letter) => letter.charCodeAt(0));
 const objects = [{ id: 4, box: [0, 0, 2, 1] }, { id: 6 }, { id: 8, box: [1, 1, 2, 0] }];
 const corrupt = 'cloth_store_1416238_woman_4_8';
 const scenes = new Map(['m_front', 'unpictured', `m_${corrupt}`].map((name) => [name, { objects }]));
