@@ -12,11 +12,11 @@ import type { ScoringTask, TrainingTask } from './task.js';
 
 export const training: TrainingTask<DetectorRecipe> = {
   recipes: detectorRecipes,
-  inputs: ({ start }) => ({ start: { kind: 'model', location: start } }),
+  inputs: ({ start }) => ({ encoder: { kind: 'model', location: start } }),
   async train(context) {
     const pictures = await readPictures(context.runtime, context.data, 'train');
     if (pictures.missing) context.note(`${pictures.missing} scenes have no image, and are left out.`);
-    return trainDetector({ ...context, pictures, start: context.folder('start') });
+    return trainDetector({ ...context, pictures, start: context.folder('encoder') });
   },
   hint: (out) => `deixis detect IMAGE --model ${out}`,
 };
