@@ -55,6 +55,12 @@ test('the text gives the message, the verdict and the objects', () => {
   ]);
 });
 
+test('an empty answer says what was seen in the picture', () => {
+  const { conversation, answer } = moment();
+  const empty = { conversation, answer: { ...answer, referents: [], objects: conversation.objects } };
+  expect(formatMoments([empty])).toContain('Seen in the picture: hat, object 2');
+});
+
 test.each([
   [false, green],
   [true, amber],

@@ -12,7 +12,8 @@ const style = (format: Parameters<typeof styleText>[0], text: string): string =>
 export function formatMoments(moments: Moment[]): string {
   const lines: string[] = [];
   let shown = 0;
-  for (const { messages, ambiguous, verdict, chosen } of moments.map(summarise)) {
+  for (const moment of moments) {
+    const { messages, ambiguous, verdict, chosen } = summarise(moment);
     const first = Math.max(shown, messages.length - messagesShown);
     const skipped = first - shown;
     if (skipped) lines.push(style('dim', `(${skipped} earlier message${skipped > 1 ? 's' : ''})`));
@@ -32,6 +33,12 @@ export function formatMoments(moments: Moment[]): string {
     ]);
     const indent = ' '.repeat(11);
     lines.push('', indent + style(ambiguous ? 'yellow' : 'green', verdict));
+    const seen = moment.answer.objects?.map((object) => nameOfObject(object, 60));
+    // An empty answer is most often the fault of what was seen.
+    if (seen && chosen.length === 0)
+      lines.push(
+        indent + style('dim', `Seen in the picture: ${excerpt(seen.join(', ') || 'nothing that was named', 300)}`),
+      );
     lines.push(...columns(rows).map((row) => indent + row), '');
   }
   return lines.join('\n');
