@@ -1,4 +1,4 @@
-import type { Runtime, Tensor } from '@deixis/runtime';
+import type { Runtime, StackSlot, Tensor } from '@deixis/runtime';
 import type { ModelConfig } from './architectures/config.js';
 import type { Model } from './architectures/model.js';
 import { type ModelFiles, messageOf, type ReadOptions, readJson } from './sources/files.js';
@@ -40,16 +40,17 @@ export async function fromCheckpoint<M extends Model>(
     }
   };
   const bare = (name: string): string => (options.respell?.(name) ?? name).replace(ENCODER_PREFIX, '');
-  const wanted = new Map(explained(() => Weights.describe(build)).map(({ name }) => [bare(name), name]));
+  const wanted = new Map(explained(() => Weights.describe(build)).map((spec) => [bare(spec.name), spec]));
   const unmatched = new Set<string>();
   const select = (name: string): boolean => {
     if (!wanted.has(bare(name)) && !BUFFERS.test(name)) unmatched.add(name);
     return wanted.has(bare(name));
   };
 
-  const stored = await readCheckpoint(runtime, files, { ...options, select });
+  const stack = (name: string): StackSlot | undefined => wanted.get(bare(name))?.slot;
+  const stored = await readCheckpoint(runtime, files, { ...options, select, stack });
   const tensors = new Map<string, Tensor>(
-    [...stored].map(([name, tensor]) => [wanted.get(bare(name)) ?? name, tensor]),
+    [...stored].map(([name, tensor]) => [wanted.get(bare(name))?.name ?? name, tensor]),
   );
   const weights = Weights.from(tensors, { owned: true });
   let used = new Set<Tensor>();

@@ -95,3 +95,24 @@ test.each([
   expect(error).toBeLessThan(tolerance);
   await expect(writeSafetensors(packed.parameters)).rejects.toThrow(`packed as ${weights}`);
 });
+
+test.each([
+  ['f32', undefined],
+  ['8 bits', (_, { shape }) => shape.length === 2],
+])('projections stored in %s load straight into their stack, and are freed with it', async (_, quantize) => {
+  const original = build(1);
+  const files = memoryFiles({
+    'config.json': JSON.stringify({ ...config, num_hidden_layers: 1 }),
+    'model.safetensors': await writeSafetensors(original.parameters, { quantize }),
+  });
+  const [expected, { liveBytes }] = [await hidden(original), rt.stats()];
+  const launched = [];
+  rt.onLaunch = ({ kernel, problem }) => launched.push(problem.fused ? 'fused' : kernel.name);
+  const model = await loadModel(rt, files);
+  expect(launched).not.toContain('copy');
+  expect(gap(await hidden(model), expected)).toBeLessThan(quantize ? 0.05 : 1e-6);
+  rt.onLaunch = undefined;
+  expect(launched).toContain('fused');
+  model.dispose();
+  expect(rt.stats().liveBytes).toBe(liveBytes);
+});

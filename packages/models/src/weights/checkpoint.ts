@@ -43,6 +43,7 @@ export interface WeightOptions {
 export interface CheckpointOptions extends ReadOptions, WeightOptions {
   /** Which tensors to load; it sees every name in the checkpoint. */
   select?: (name: string) => boolean;
+  stack?: ShardOptions['stack'];
 }
 
 /** Checkpoints converted from TensorFlow call a norm's weight and bias gamma and beta. */
@@ -85,7 +86,7 @@ async function readTensors(
   // Small matrices, such as a classifier's, would lose accuracy and save nothing.
   const pack = (_: string, { size }: Tensor): 'f16' | 'q8' | undefined =>
     weights === 'f32' || size < SMALLEST_PACKED ? undefined : weights;
-  const reading = { ...options, pack };
+  const reading = { ...options, pack, stack: weights === 'f32' ? options.stack : undefined };
   const named = checkpointName(files.name);
   for (const path of named ? [named, ...USUAL_NAMES] : USUAL_NAMES) {
     const read: Reader = (into, source, shardOptions) =>

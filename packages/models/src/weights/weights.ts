@@ -1,4 +1,4 @@
-import { adjoin, channelsLast, type Runtime, Tensor } from '@deixis/runtime';
+import { adjoin, channelsLast, type Runtime, type StackSlot, Tensor } from '@deixis/runtime';
 import { initialValues, type RandomOptions } from './random.js';
 
 export interface WeightSpec {
@@ -8,6 +8,8 @@ export interface WeightSpec {
   init: 'normal' | 'zeros' | 'ones' | { std: number; mean?: number };
   /** A convolution's [out, in, height, width] weight, which may be stored or handed out as [out, height, width, in]. */
   channelsLast?: true;
+  /** Where the model adjoins it with others. `describe` sets it. */
+  slot?: StackSlot;
 }
 
 export interface SharingOptions {
@@ -72,7 +74,7 @@ export class Weights {
     const specs: WeightSpec[] = [];
     const provide = (spec: WeightSpec): Tensor => {
       specs.push(spec);
-      return { shape: spec.shape } as Tensor;
+      return spec as unknown as Tensor;
     };
     build(new Weights({ has, provide }));
     return specs;
@@ -99,8 +101,15 @@ export class Weights {
 
   /** Lays tensors of one shape side by side, so that one kernel can take them as a stack. */
   adjoin(tensors: (Tensor | undefined)[]): void {
-    // `describe` hands out shapes alone.
-    if (tensors.every((tensor) => tensor instanceof Tensor)) adjoin(tensors);
+    if (tensors.every((tensor) => tensor instanceof Tensor)) {
+      adjoin(tensors);
+      return;
+    }
+    // `describe` hands out the specs themselves.
+    const specs = tensors as unknown as (WeightSpec | undefined)[];
+    if (!specs.every((spec) => spec !== undefined)) return;
+    const key = specs.map(({ name }) => name).join();
+    for (const [index, spec] of specs.entries()) spec.slot = { key, index, count: specs.length };
   }
 
   /** For parts that a checkpoint may leave out, such as BERT's pooler. */

@@ -18,6 +18,11 @@ export interface Memory {
 /** The multiple of bytes at which any device can start a binding. */
 export const BINDING_ALIGNMENT = 256;
 
+/** Whether `count` parts of `bytes` each can lie in one buffer, and still be bound one by one. */
+export function canStack({ pageBytes }: { pageBytes: number }, bytes: number, count: number): boolean {
+  return bytes % BINDING_ALIGNMENT === 0 && bytes * count <= pageBytes;
+}
+
 /** By default all of it. It keeps the whole alive. */
 export function partOf(memory: Memory, part: Partial<Pick<Memory, 'bytes' | 'blocks' | 'offset'>> = {}): Memory {
   const whole = memory.whole ?? memory;

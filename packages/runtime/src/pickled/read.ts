@@ -13,7 +13,7 @@ export async function readPickled(
 ): Promise<Safetensors> {
   const subject = 'The checkpoint';
   const reader = new ByteReader(source, subject, options.signal);
-  const loader = new Loader(runtime, options.pack);
+  const loader = new Loader(runtime, options);
   try {
     for await (const { bytes, ...tensor } of storedTensors(reader, options)) {
       await loader.load({ ...tensor, start: 0, end: bytes.length }, new ByteReader(bytes, subject, options.signal));

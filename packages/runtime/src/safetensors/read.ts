@@ -4,6 +4,7 @@ import { ByteReader, type ByteSource } from './byte-reader.js';
 import { corrupt, type Header, MAX_HEADER_BYTES, parseHeader, Q8 } from './header.js';
 import { disposeAll, Loader, type ReadOptions } from './loader.js';
 
+export type { StackSlot } from './loader.js';
 export type { ReadOptions };
 
 export interface Safetensors {
@@ -27,10 +28,10 @@ async function readHeader(reader: ByteReader): Promise<Header> {
 export async function readSafetensors(
   runtime: Runtime,
   source: ByteSource,
-  { select, pack, signal }: ReadOptions = {},
+  { select, signal, ...layout }: ReadOptions = {},
 ): Promise<Safetensors> {
   const reader = new ByteReader(source, 'The safetensors file', signal);
-  const loader = new Loader(runtime, pack);
+  const loader = new Loader(runtime, layout);
   try {
     const { entries, metadata } = await readHeader(reader);
     const version = metadata[Q8.key];
@@ -80,7 +81,7 @@ export async function readShardedSafetensors(
   runtime: Runtime,
   index: ShardIndex,
   open: (file: string) => ByteSource | Promise<ByteSource>,
-  { select, pack, signal, read = readSafetensors }: ShardOptions = {},
+  { select, read = readSafetensors, ...rest }: ShardOptions = {},
 ): Promise<Safetensors> {
   if (typeof index?.weight_map !== 'object' || !index.weight_map) throw new Error('The shard index has no weight_map');
   const fileOf = new Map(Object.entries(index.weight_map).filter(([name]) => select?.(name) ?? true));
@@ -89,8 +90,7 @@ export async function readShardedSafetensors(
     for (const file of new Set(fileOf.values())) {
       const shard = await read(runtime, await open(file), {
         select: (name) => fileOf.get(name) === file,
-        pack,
-        signal,
+        ...rest,
       });
       for (const [name, tensor] of shard.tensors) whole.tensors.set(name, tensor);
       Object.assign(whole.metadata, shard.metadata);
