@@ -1,6 +1,7 @@
 // A page in a new browser fetches a library and a model from loopback, and runs 16 tokens.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { fromBinary, toBinary } from '@bufbuild/protobuf';
 import { BertModel, randomArrays } from '@deixis/models';
 import { createRuntime, writeSafetensors } from '@deixis/runtime';
@@ -21,6 +22,7 @@ const sizes = (hidden: number, layers: number): BertSizes => ({
   num_hidden_layers: layers,
 });
 const MODELS = { minilm: sizes(384, 6), 'bert-base': sizes(768, 12) };
+const BROWSER_SETTLES_MS = 2000;
 const IDS = 'Int32Array.from({ length: 16 }, (_, i) => 1000 + i)';
 
 /** Its files, and its page's script in two parts. */
@@ -89,6 +91,7 @@ async function measure({ site, load, run }: Contender): Promise<string> {
   let bytes = 0;
   const close = await inNewBrowser(async (page) => {
     await evaluate(page, 'await (await navigator.gpu.requestAdapter()).requestDevice()');
+    await setTimeout(BROWSER_SETTLES_MS);
     bytes = await peakBytes(() => evaluate(page, load));
   });
   await close();

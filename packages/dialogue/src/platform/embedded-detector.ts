@@ -1,3 +1,5 @@
 // @ts-nocheck TypeScript does not know such imports.
-export { default as config } from '../../detector-weights/config.json' with { type: 'bytes' };
-export { default as weights } from '../../detector-weights/model.safetensors' with { type: 'bytes' };
+import config from '../../detector-weights/config.json' with { type: 'bytes' };
+import weights from '../../detector-weights/model.safetensors' with { type: 'bytes' };
+
+export const files: Record<'config' | 'weights', Uint8Array> = { config, weights };

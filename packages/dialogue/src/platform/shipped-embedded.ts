@@ -3,12 +3,12 @@
 import type { ShippedFiles } from './shipped-addresses.js';
 
 export const resolverFiles: ShippedFiles = {
-  'config.json': async () => (await import('./embedded-resolver.js')).config,
-  'vocab.txt': async () => (await import('./embedded-resolver.js')).vocabulary,
-  'model.safetensors': async () => (await import('./embedded-resolver.js')).weights,
+  'config.json': async () => (await import('./embedded-resolver.js')).files.config,
+  'vocab.txt': async () => (await import('./embedded-resolver.js')).files.vocabulary,
+  'model.safetensors': async () => (await import('./embedded-resolver.js')).files.weights,
 };
 
 export const detectorFiles: ShippedFiles = {
-  'config.json': async () => (await import('./embedded-detector.js')).config,
-  'model.safetensors': async () => (await import('./embedded-detector.js')).weights,
+  'config.json': async () => (await import('./embedded-detector.js')).files.config,
+  'model.safetensors': async () => (await import('./embedded-detector.js')).files.weights,
 };

@@ -44,7 +44,10 @@ function fillNormal(values: Float32Array, key: number, std: number): void {
 /** A weight's starting values. They depend on its name and the seed alone, not on the order of construction. */
 export function initialValues(spec: WeightSpec, { seed = 0, std = 0.02 }: RandomOptions = {}): Float32Array {
   const values = new Float32Array(spec.shape.reduce((size, length) => size * length, 1));
-  const init = typeof spec.init === 'string' ? { normal: { std }, zeros: { std: 0 }, ones: { std: 0, mean: 1 } }[spec.init] : spec.init;
+  const init =
+    typeof spec.init === 'string'
+      ? { normal: { std }, zeros: { std: 0 }, ones: { std: 0, mean: 1 } }[spec.init]
+      : spec.init;
   const { std: spread, mean = 0 }: { std: number; mean?: number } = init;
   if (spread > 0) {
     const key = [...`${seed}/${spec.name}`].reduce((hash, letter) => mix(hash + letter.charCodeAt(0)), 1);

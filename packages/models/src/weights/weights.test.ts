@@ -5,7 +5,8 @@ import { ResNet, ResNetForImageClassification, resnetShape } from '../architectu
 import { initialValues } from './random.js';
 import { Weights } from './weights.js';
 
-const countOf = (build) => Weights.describe(build).reduce((total, { shape }) => total + shape.reduce((a, b) => a * b), 0);
+const countOf = (build) =>
+  Weights.describe(build).reduce((total, { shape }) => total + shape.reduce((a, b) => a * b), 0);
 
 test("the default configs have as many parameters as transformers'", () => {
   expect(countOf((weights) => new BertModel(weights, {}))).toBe(109_482_240);
@@ -20,7 +21,9 @@ test.each([
   [101, 44_549_160],
   [152, 60_192_808],
 ])("ResNet-%i has as many parameters as torchvision's", (layers, count) => {
-  const specs = Weights.describe((weights) => new ResNetForImageClassification(weights, { architecture: `resnet${layers}` }));
+  const specs = Weights.describe(
+    (weights) => new ResNetForImageClassification(weights, { architecture: `resnet${layers}` }),
+  );
   const trained = specs.filter(({ name }) => !name.includes('running_'));
   expect(trained.reduce((total, { shape }) => total + shape.reduce((a, b) => a * b), 0)).toBe(count);
 });
@@ -51,7 +54,12 @@ test('random weights are normal, repeatable, and unrelated across names and seed
   expect(draw('a', 1).every((value, index) => value === values[index])).toBe(true);
   expect(meanProduct(values, values)).toBeCloseTo(1, 1);
   expect(meanProduct(squares, squares)).toBeCloseTo(3, 0);
-  for (const other of [values.map(() => 1), draw('b', 1), draw('a', 2), values.map((_, index) => values.at(index - 1))]) {
+  for (const other of [
+    values.map(() => 1),
+    draw('b', 1),
+    draw('a', 2),
+    values.map((_, index) => values.at(index - 1)),
+  ]) {
     expect(Math.abs(meanProduct(values, other))).toBeLessThan(0.01);
   }
 });

@@ -47,7 +47,8 @@ export class Weights {
   ) {}
 
   static random(runtime: Runtime, options: RandomOptions = {}): Weights {
-    const provide = (spec: WeightSpec): Tensor => inFastLayout(runtime.parameter(initialValues(spec, options), [...spec.shape]), spec);
+    const provide = (spec: WeightSpec): Tensor =>
+      inFastLayout(runtime.parameter(initialValues(spec, options), [...spec.shape]), spec);
     return new Weights({ has: () => true, provide });
   }
 
@@ -59,10 +60,13 @@ export class Weights {
         const { name, shape } = spec;
         const tensor = tensors.get(name) ?? fallback?.take(spec);
         if (!tensor) throw new Error(`The checkpoint has no tensor "${name}".`);
-        if (tensor.dtype === 'i32') throw new Error(`Tensor "${name}" holds integers, but weights must be floating point.`);
+        if (tensor.dtype === 'i32')
+          throw new Error(`Tensor "${name}" holds integers, but weights must be floating point.`);
         const shapes = spec.channelsLast ? [shape, channelsLastShape(shape)] : [shape];
         if (!shapes.map(String).includes(String(tensor.shape))) {
-          throw new Error(`Tensor "${name}" has shape [${tensor.shape.join(', ')}], but the config needs [${shape.join(', ')}].`);
+          throw new Error(
+            `Tensor "${name}" has shape [${tensor.shape.join(', ')}], but the config needs [${shape.join(', ')}].`,
+          );
         }
         return owned && tensors.has(name) ? inFastLayout(tensor, spec) : tensor;
       },
@@ -139,5 +143,7 @@ export function randomArrays(
   build: (weights: Weights) => unknown,
   options: RandomOptions = {},
 ): Map<string, { shape: readonly number[]; data: Float32Array }> {
-  return new Map(Weights.describe(build).map((spec) => [spec.name, { shape: spec.shape, data: initialValues(spec, options) }]));
+  return new Map(
+    Weights.describe(build).map((spec) => [spec.name, { shape: spec.shape, data: initialValues(spec, options) }]),
+  );
 }
