@@ -47,8 +47,8 @@ export async function evaluate(name: string, options: EvalOptions): Promise<void
   );
   const settings = changed(task.settings ?? {}, [...(options.set ?? []), ...shorthands], command);
   const named = { model, predictions, ...Object.fromEntries(options.with ?? []), data };
-  const inputs = typeof task.inputs === 'function' ? task.inputs(settings) : task.inputs;
-  const { grants, supplied } = await supply(command, inputs ?? {}, named);
+  const inputs = { ...task.inputs, ...task.inputsFor?.(settings) };
+  const { grants, supplied } = await supply(command, inputs, named);
   checkOutputs({ out }, { predictions });
 
   const input = { task: name, split, limit, descriptions, settings, supplied };

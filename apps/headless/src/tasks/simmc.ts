@@ -17,7 +17,7 @@ import {
 } from '@deixis/dialogue';
 import { columns, percent } from '../io/format.js';
 import { looking, lookingInputs } from './first-paper.js';
-import type { ScoringContext, ScoringTask } from './task.js';
+import { encoderInput, type ScoringContext, type ScoringTask } from './task.js';
 
 interface Settings {
   baseline: BaselineName | null;
@@ -74,12 +74,12 @@ async function openSystem(task: EvaluationTask, context: ScoringContext<Settings
 export function scoring(task: EvaluationTask): ScoringTask<Scores, Settings> {
   return {
     splits: ['devtest', 'dev', 'train'],
-    inputs: (settings) => ({
+    inputs: {
       model: { kind: 'model', shipped: 'resolver' },
       predictions: { kind: 'text' },
-      encoder: { kind: 'model', location: recipeOf(task, settings)?.encoder },
       ...lookingInputs,
-    }),
+    },
+    inputsFor: (settings) => encoderInput({ encoder: recipeOf(task, settings)?.encoder ?? null }),
     settings: { baseline: null, allow: [], recipe: null },
     evaluate: async (context) => {
       const options = { task, data: context.data, limit: context.limit, split: context.split as Split };

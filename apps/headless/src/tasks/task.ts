@@ -73,7 +73,9 @@ export interface Scored<Scores> {
 export interface ScoringTask<Scores = unknown, Settings = Record<string, unknown>> {
   /** The first is the default. */
   splits: readonly string[];
-  inputs?: Inputs | ((settings: Settings) => Inputs);
+  inputs?: Inputs;
+  /** More inputs, whose defaults depend on the settings. */
+  inputsFor?(settings: Settings): Inputs;
   /** The defaults of what `--set` can change. */
   settings?: Settings;
   evaluate(context: ScoringContext<Settings>): Promise<Scored<Scores>>;
