@@ -35,7 +35,7 @@ function numberNamed(numbers: Map<string, number>, name: string, place: string):
 }
 
 /** The workgroups along each axis. An axis is a product of sizes and numbers, then any divisors, and rounds up. */
-export function gridOf(kernel: UserKernel, shape: TypedShape): number[] {
+function gridOf(kernel: UserKernel, shape: TypedShape): number[] {
   const axes = directiveOf(kernel, 'grid')?.split(',') ?? [];
   if (axes.length < 1 || axes.length > 3 || !axes.every((axis) => /^\s*\w+(\s*[*/]\s*\w+)*\s*$/.test(axis)))
     throw new Error(`${kernel.name} needs a line that counts its workgroups, such as "// grid: n / 16, m / 16".`);

@@ -13,19 +13,19 @@ export function percent(share: number): string {
   return `${(100 * share).toFixed(share < 0.0995 ? 1 : 0)}%`;
 }
 
-export function spreadOf({ ms }: ReportEntry): string {
+function spreadOf({ ms }: ReportEntry): string {
   if (!ms) return '';
   if (ms.cold) return 'one cold run';
   return ms.samples === 1 ? 'one run' : `${figure(ms.min)}–${figure(ms.max)}`;
 }
 
 /** Its time over that of what Deixis runs. */
-export function ratioOf({ ours, ms }: ReportEntry, { entries }: ReportRow): string {
+function ratioOf({ ours, ms }: ReportEntry, { entries }: ReportRow): string {
   const own = entries.find((entry) => entry.ours)?.ms;
   return ms && own && !ours ? `${figure(ms.median / own.median)}×` : '';
 }
 
-export function countsOf({ counts }: ReportEntry): string {
+function countsOf({ counts }: ReportEntry): string {
   return counts ? [counts.dispatches, counts.submits, counts.bindGroups, counts.buffers].join('/') : '';
 }
 

@@ -1,6 +1,6 @@
 /** Ways to lay weights out, once, so that every later call is cheaper. */
 import { copyKernel, packKernel, type WeightFormat, wordsPerRow } from '@deixis/kernels';
-import { BINDING_ALIGNMENT, partOf } from '../gpu/memory.js';
+import { canStack, partOf } from '../gpu/memory.js';
 import { record } from '../tape.js';
 import type { Tensor } from '../tensor.js';
 import { checkChoice, checkType, sameShape, show } from './checks.js';
@@ -39,7 +39,7 @@ export function adjoin(parts: readonly Tensor[]): void {
   const [{ runtime, shape, dtype, memory }] = parts;
   const { bytes } = memory;
   const alike = parts.every((part) => part.dtype === dtype && sameShape(part.shape, shape));
-  if (!alike || bytes % BINDING_ALIGNMENT !== 0 || bytes * parts.length > runtime.pageBytes) return;
+  if (!alike || !canStack(runtime, bytes, parts.length)) return;
   // Moving memory that something else shares would part the two.
   if (parts.some((part) => part.memory.whole || part.memory.references > 1) || new Set(parts).size < parts.length)
     return;
