@@ -80,13 +80,13 @@ test('a small Faster R-CNN learns to detect coloured shapes from random weights'
       pixel_std: [57, 57, 58],
     },
     shortestEdges: [64],
-    steps: 600,
+    steps: 1400,
     batchSize: 8,
     accumulate: 1,
     optimizer: { kind: 'adamw', lr: 3e-3, weightDecay: 0.01, maxGradNorm: 5 },
     schedule: { kind: 'cosine', warmUp: 0.05 },
-    validateEvery: 300,
-    checkpointEvery: 300,
+    validateEvery: 700,
+    checkpointEvery: 700,
   };
   const out = memoryFolder();
   await trainDetector({ runtime, out, recipe, pictures: shapePictures(0, 2000) });
