@@ -1,6 +1,7 @@
 import { BufferUsage, createBindGroup, dispatch, PARAMS_BYTES, type Program, writeParams } from '@deixis/kernels';
 import { watchErrors } from './gpu/device.js';
 import { bindingsOf, failureOf } from './gpu/memory.js';
+import { copyInto } from './interop.js';
 import { mapTensors, recordCall } from './replay.js';
 import type { Runtime } from './runtime.js';
 import type { Tensor } from './tensor.js';
@@ -28,23 +29,24 @@ export async function capture<Result>(rt: Runtime, fn: () => Result): Promise<Ca
   };
 
   try {
-    // The trial's tensors only give the shapes of the results: this scope frees them.
-    const { recording, trial } = rt.scope(() => {
-      const [recording, result] = recordCall(rt, fn, []);
-      return { recording, trial: () => result };
+    const { steps, result, kept } = rt.scope(() => {
+      const [recording, trial] = recordCall(rt, fn, []);
+      owned.push(recording);
+      // The slots stay out of the pool, so that no other work can touch them between runs.
+      const { steps, outputs, slots } = recording.place([]);
+      owned.push(...slots.map((slot) => slot.keep()));
+      const results: Tensor[] = [];
+      const result = mapTensors(trial, (first) => {
+        const tensor = rt.view(outputs[results.length], first.shape, first.dtype).keep();
+        owned.push(tensor);
+        results.push(tensor);
+        if (tensor.memory.blocks[0] !== first.memory.blocks[0]) copyInto(tensor, first);
+        return tensor;
+      });
+      return { steps, result, kept: [...slots, ...results] };
     });
-    owned.push(recording);
-    // The slots stay out of the pool, so that no other work can touch them between runs.
-    const { steps, outputs, slots } = recording.place([]);
-    let next = 0;
-    const results: Tensor[] = [];
-    const result = mapTensors(trial(), ({ shape, dtype }) => {
-      results.push(rt.view(outputs[next++], shape, dtype).keep());
-      return results.at(-1);
-    });
-    owned.push(...slots.map((slot) => slot.keep()), ...results);
     await Promise.all(steps.map(([{ cached }]) => cached.pending));
-    await rt.sync([...slots, ...results]);
+    await rt.sync(kept);
     const failure = steps.flatMap(([, operands]) => operands.map(failureOf)).find(Boolean);
     if (failure) throw failure;
     for (const [{ cached }] of steps) if (cached.error) throw cached.error;

@@ -8,8 +8,10 @@ import {
   copyInto,
   createRuntime,
   defineKernel,
+  embedding,
   fromTexture,
   mul,
+  neg,
   replay,
   sum,
   toTexture,
@@ -83,6 +85,12 @@ describe('buffers', () => {
     expect(await values(wrapBuffer(app, target, [2]))).toEqual([3, 6]);
   });
 
+  test('indices that the app rewrites are not checked against their old values', async () => {
+    const ids = rt.tensor(Int32Array.of(-1));
+    device.queue.writeBuffer(bindingOf(ids).buffer, 0, Int32Array.of(1));
+    expect(await values(embedding(ids, rt.tensor([5, 6], [2, 1])))).toEqual([6]);
+  });
+
   test('that cannot serve are refused with the cause', async () => {
     const buffer = appBuffer([1, 2], BufferUsage.STORAGE);
     expect(() => wrapBuffer(rt, appBuffer([1], BufferUsage.UNIFORM), [1])).toThrow('STORAGE usage');
@@ -142,6 +150,26 @@ test("a capture runs in the app's encoder on current values, undisturbed by othe
   expect(() => step.encode(device.createCommandEncoder())).toThrow('disposed');
 });
 
+test("a capture's result holds the first run's values, whichever buffers the pool had free", async () => {
+  const [x, ...others] = [rt.tensor([1, 2]), rt.full([2], 9), rt.full([2], 9)];
+  const { result } = await capture(rt, () => {
+    const y = add(add(x, 1), 1);
+    for (const other of others) other.dispose();
+    return y;
+  });
+  expect(await values(result)).toEqual([3, 4]);
+});
+
+test('a failed write to a texture rejects one later flush', async () => {
+  const texture = device.createTexture({ size: [2, 1], format: 'rgba8unorm', usage: STORAGE_BINDING });
+  toTexture(rt.tensor([0, 1], [1, 2]), texture);
+  texture.destroy();
+  await rt.flush();
+  await rt.sync();
+  await expect(rt.flush()).rejects.toThrow(/destroyed/i);
+  await rt.flush();
+});
+
 test('on a borrowed device, slow work goes out a little at a time, and quick work all at once', async () => {
   const finish = device.queue.onSubmittedWorkDone.bind(device.queue);
   let [clock, waiting, mostWaiting, counted, msPerDispatch] = [0, 0, 0, 0, 0];
@@ -192,16 +220,56 @@ describe("the user's WGSL", () => {
     expect(await values(gradients.get('x'))).toEqual(data.map((v) => 1.5 * v ** 2));
   });
 
+  const broken = defineKernel({
+    name: 'cube',
+    inputs: [],
+    outputs: ['y'],
+    wgsl: 'fn each(i: u32) {\n y[i] = nope;\n}',
+  });
+
+  test('takes signed integers', async () => {
+    const wgsl = '// No arrayLength(&y) here.\nfn each(i: u32) { y[i] = y[i] + params.by; }';
+    const shift = defineKernel({ name: 'shift', inputs: [], outputs: ['y'], params: { by: 'i32' }, wgsl });
+    const y = rt.tensor(Int32Array.of(1, 7));
+    shift({ y, by: -5 });
+    expect(await values(y)).toEqual([-4, 2]);
+    expect(() => shift({ y, by: 0.5 })).toThrow('"by" as i32');
+  });
+
+  test('is refused where it would go wrong silently, or spoil the work beside it', () => {
+    const define = (changes) => () => defineKernel({ name: 'k', inputs: [], outputs: ['y'], wgsl: '', ...changes });
+    expect(define({ wgsl: 'fn each(i: u32) { y[i] = f32(arrayLength(&y)); }' })).toThrow('Pass the size');
+    expect(define({ params: { by: 'vec2f' } })).toThrow('"by" must be u32, i32 or f32');
+    const buffer = appBuffer(ramp(128));
+    const [x, y] = [0, 256].map((offset) => wrapBuffer(rt, buffer, [2], { offset }));
+    expect(() => cube({ x, y, scale: 1 })).toThrow('"x" and the output "y" share a buffer');
+  });
+
+  test('may give its input a new gradient, but not a misshapen one', async () => {
+    const x = rt.parameter([1, 2]);
+    const gradient = (backward) =>
+      valueAndGrad(new Map([['x', x]]), () => sum(withGradient(x, [x], backward))).gradients.get('x');
+    expect(await values(gradient((grad) => [neg(grad)]))).toEqual([-1, -1]);
+    expect(() => gradient((grad) => [sum(grad)])).toThrow('input 0 has shape [], and should have [2]');
+    expect(() => gradient((grad) => grad)).toThrow('must return an array');
+  });
+
+  test("that fails on its way to the app's buffer rejects the flush, and the next copy is sound", async () => {
+    const [y, target] = [rt.empty([2]), wrapBuffer(rt, appBuffer([0, 0]), [2])];
+    broken({ y });
+    copyInto(target, y);
+    await expect(rt.flush()).rejects.toThrow('Cannot compile cube');
+    const stale = expect(add(target, 1).read()).rejects.toThrow('Cannot compile cube');
+    copyInto(target, rt.tensor([3, 4]));
+    await rt.flush();
+    expect(await values(target)).toEqual([3, 4]);
+    await stale;
+  });
+
   test('has its faults named, by its own line', async () => {
     const y = rt.empty([1]);
     expect(() => cube({ y, scale: 1 })).toThrow('cube needs the tensor "x"');
     expect(() => cube({ x: rt.zeros([1]), y })).toThrow('cube needs "scale"');
-    const broken = defineKernel({
-      name: 'cube',
-      inputs: [],
-      outputs: ['y'],
-      wgsl: 'fn each(i: u32) {\n y[i] = nope;\n}',
-    });
     await expect(capture(rt, () => broken({ y: rt.empty([1]) }))).rejects.toThrow(/Cannot compile cube.*:2:/s);
   });
 });

@@ -40,6 +40,8 @@ export function bindingOf(tensor: Tensor): Required<GPUBufferBinding> {
   const { blocks, offset, bytes } = tensor.memory;
   if (blocks.length > 1)
     throw new RangeError(`bindingOf: ${show(tensor.shape)} is larger than one binding; narrow it, or use copyInto`);
+  // The app may write there, so our copy of the integers can no longer be trusted.
+  tensor.memory.integers = undefined;
   return { buffer: blocks[0].buffer, offset: blocks[0].start + offset, size: bytes };
 }
 
@@ -52,6 +54,7 @@ export function copyInto(target: Tensor, source: Tensor): void {
   if (target.memory.blocks[0].buffer === source.memory.blocks[0].buffer)
     throw new Error('copyInto: WebGPU cannot read and write one buffer in a dispatch');
   target.memory.integers = undefined;
+  target.runtime.queue.forgetFailure(target.memory);
   target.runtime.launch(copyKernel, { shape: [target.size] }, { x: source, out: target });
 }
 

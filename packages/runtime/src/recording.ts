@@ -37,7 +37,7 @@ export class Recording implements Recorder {
     operands.forEach((memory, i) => {
       if (work.launch.bindings[i].writable && !this.results.has(memory) && !memory.blocks[0].borrowed) {
         throw new Error(
-          `replay cannot record ${work.call.kernel.name}, which changes a tensor from outside the function`,
+          `replay and capture cannot record ${work.call.kernel.name}, which changes a tensor from outside the function`,
         );
       }
       this.use(memory);

@@ -19,7 +19,7 @@ export function mapTensors<Value>(value: Value, replace: (tensor: Tensor) => unk
   if (typeof value !== 'function' && (typeof value !== 'object' || value === null)) return value;
   if (Object.getPrototypeOf(value) !== Object.prototype) {
     throw new TypeError(
-      'A replayed function takes and returns tensors, numbers, strings, arrays and plain objects only',
+      'A replayed or captured function is not async, and takes and returns tensors, numbers, strings, arrays and plain objects only',
     );
   }
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTensors(item, replace)])) as Value;

@@ -212,7 +212,10 @@ export class Runtime {
     await this.scope(() => this.queue.read(this.empty([1]).memory, memories));
   }
 
-  /** Resolves once all queued work is submitted, so that whatever the app submits next comes after it. */
+  /**
+   * Resolves once all queued work is submitted, so that whatever the app submits next comes after it.
+   * Rejects, once, if a write to the app's buffer or texture is known to have failed.
+   */
   async flush(): Promise<void> {
     await this.queue.flush();
   }

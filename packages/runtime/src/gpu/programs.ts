@@ -66,7 +66,13 @@ export class ProgramCache {
     this.bindGroupsOfBlock.delete(block);
   }
 
-  forgetBindGroups(): void {
+  /** A borrowed device's `lost` promise keeps this cache reachable for as long as the app runs. */
+  clear(): void {
+    this.programs.clear();
+    this.forgetBindGroups();
+  }
+
+  private forgetBindGroups(): void {
     this.bindGroups.clear();
     this.bindGroupsOfBlock.clear();
   }

@@ -32,6 +32,8 @@ interface Read {
 interface Call {
   kind: 'call';
   operands: Memory[];
+  /** Whether it must also wait until their errors are traced. */
+  needsTrace?(): boolean;
   run(): void;
 }
 
@@ -57,6 +59,11 @@ export class CommandQueue {
   private readonly paramValues = new DataView(new ArrayBuffer(COMMANDS_PER_SUBMIT * PARAMS_BYTES));
   private readonly pacer?: Pacer;
   private traced: Promise<void> = Promise.resolve();
+  private untraced = 0;
+  /** A dispatch has been left out since the last `flush`. */
+  private skipped = false;
+  /** Why a write to the app's buffer or texture failed, which no `read` need ever report. */
+  private undelivered?: Error;
   private scheduled = false;
   private waiting = false;
 
@@ -103,11 +110,35 @@ export class CommandQueue {
     );
   }
 
-  /** Resolves once all queued work has been submitted, which is sooner than it is done. */
+  /** Calls `run` once all queued work has been submitted or dropped. */
+  afterSubmit(run: () => void): void {
+    if (this.closed) run();
+    else this.push({ kind: 'call', operands: [], run });
+  }
+
+  /**
+   * Resolves once all queued work has been submitted, which is sooner than it is done. It waits for the GPU's verdict
+   * only if something is known to have failed: a canvas's texture would not outlast that wait.
+   */
   flush(): Promise<void> {
-    return new Promise((resolve, reject) =>
-      this.push({ kind: 'call', operands: [], run: () => (this.closed ? reject(this.closed) : resolve()) }),
-    );
+    return new Promise((resolve, reject) => {
+      const run = (): void => {
+        const failure = this.closed ?? this.undelivered;
+        [this.undelivered, this.skipped] = [undefined, false];
+        if (failure) reject(failure);
+        else resolve();
+      };
+      this.push({ kind: 'call', operands: [], needsTrace: () => this.skipped, run });
+    });
+  }
+
+  /** For memory that is about to be overwritten: its failure passes to earlier work, but not to later. */
+  forgetFailure(memory: Memory): void {
+    if (!memory.failure) return;
+    const run = (): void => {
+      memory.failure = undefined;
+    };
+    this.push({ kind: 'call', operands: [], needsTrace: () => true, run });
   }
 
   retire(block: Block): void {
@@ -115,7 +146,7 @@ export class CommandQueue {
       this.programs.forgetBlock(block);
       if (!block.borrowed) block.buffer.destroy();
     };
-    if (block.queuedUses > 0 && !this.closed) this.push({ kind: 'call', operands: [], run });
+    if (block.queuedUses > 0) this.afterSubmit(run);
     else run();
   }
 
@@ -126,7 +157,7 @@ export class CommandQueue {
       if (command.kind === 'read') command.reject(reason);
       else if (command.kind === 'call' && command.operands.length === 0) command.run();
     }
-    this.programs.forgetBindGroups();
+    this.programs.clear();
     this.readback.destroy();
     this.params.destroy();
     this.closing.abort(reason);
@@ -149,6 +180,8 @@ export class CommandQueue {
       const batch = this.nextBatch();
       const verdicts = pendingVerdicts(batch);
       if (this.pacer?.busy && batch.some(({ kind }) => kind === 'dispatch')) verdicts.push(this.pacer.busy);
+      if (this.untraced > 0 && batch.some((command) => command.kind === 'call' && command.needsTrace?.()))
+        verdicts.push(this.traced);
       this.waiting = verdicts.length > 0;
       if (this.waiting) {
         Promise.all(verdicts).then(() => {
@@ -194,7 +227,10 @@ export class CommandQueue {
         launch,
         cached: { id, program },
       } = command.work;
-      if (!program || command.operands.some(failureOf)) continue;
+      if (!program || command.operands.some(failureOf)) {
+        this.skipped = true;
+        continue;
+      }
       const pass = shared ?? (this.timer as PassTimer).beginPass(encoder, command.work);
       writeParams(this.paramValues, offset, launch);
       pass.setPipeline(program.pipeline);
@@ -221,7 +257,9 @@ export class CommandQueue {
     const results = batch.map((command) =>
       command.kind === 'read' && command.staged ? this.collect(command.staged) : undefined,
     );
+    this.untraced++;
     this.traced = Promise.all([verdict, this.traced]).then(([batchError]) => {
+      this.untraced--;
       batch.forEach((command, i) => {
         const { operands } = command;
         const failed = operands.find(failureOf);
@@ -235,6 +273,7 @@ export class CommandQueue {
             else command.reject(this.closed ?? failure ?? (bytes as Error));
           });
         } else if (failure) {
+          if (command.kind === 'dispatch' && writesToApp(command)) this.undelivered ??= failure;
           operands.forEach((memory, j) => {
             if (command.kind === 'call' || command.work.launch.bindings[j].writable) spoil(memory, failure);
           });
@@ -256,6 +295,11 @@ export class CommandQueue {
       return new Error(`Cannot read from the GPU: ${(cause as Error).message}`, { cause });
     }
   }
+}
+
+function writesToApp({ work: { launch }, operands }: Dispatch): boolean {
+  if (launch.texture?.layout.storageTexture) return true;
+  return operands.some(({ blocks }, i) => launch.bindings[i].writable && blocks[0].borrowed);
 }
 
 function pendingVerdicts(batch: Command[]): Promise<void>[] {
