@@ -6,7 +6,7 @@ import type { LxmertInputs, LxmertOutputs } from './architectures/lxmert.js';
 import type { Model, ModelClass } from './architectures/model.js';
 import type { TextInputs } from './layers/text-embeddings.js';
 import { fromCheckpoint, readConfig } from './pretrained.js';
-import type { ModelSource, SourceOptions } from './sources/files.js';
+import { alsoUntil, type ModelSource, type SourceOptions } from './sources/files.js';
 import { openModel } from './sources/open.js';
 import type { WeightOptions } from './weights/checkpoint.js';
 
@@ -107,8 +107,9 @@ export async function loadModel<M extends Model = AnyModel>(
   source: ModelSource,
   options: LoadOptions = {},
 ): Promise<M> {
-  const files = await openModel(source, options);
-  const config = await readConfig(files, options);
+  const reading = alsoUntil(options, runtime.signal);
+  const files = await openModel(source, reading);
+  const config = await readConfig(files, reading);
   const head = options.head ?? headOf(config);
   const Class = (await classesOf(config, files.name))[head];
   if (!Class) throw new Error(`There is no ${JSON.stringify(head)} head for ${config.model_type} models.`);
@@ -125,8 +126,9 @@ export async function loadModelAs<M extends Model>(
   source: ModelSource,
   options: SourceOptions & WeightOptions = {},
 ): Promise<M> {
-  const files = await openModel(source, options);
-  const config = await readConfig(files, options);
+  const reading = alsoUntil(options, runtime.signal);
+  const files = await openModel(source, reading);
+  const config = await readConfig(files, reading);
   return fromCheckpoint(runtime, files, (weights) => new Class(weights, config), {
     ...options,
     respell: Class.respell,

@@ -1,6 +1,6 @@
 import { cat, detach, fromTexture, type Runtime, Tensor } from '@deixis/runtime';
 import { decodeImage, readLocalImage } from '#models/images';
-import { messageOf } from '../sources/files.js';
+import { alsoUntil, messageOf, type ReadOptions } from '../sources/files.js';
 import { request } from '../sources/http.js';
 import type { Size } from './geometry.js';
 import { checkHeader, checkSize, type Pixels, toRgba } from './pixels.js';
@@ -12,6 +12,8 @@ export type Picture = Tensor<'i32'>;
 type ImageFile = string | URL | Blob | ArrayBuffer | Uint8Array;
 
 export type ImageInput = ImageFile | Pixels | GPUCopyExternalImageSource | GPUTexture | Picture;
+
+type Abortable = Pick<ReadOptions, 'signal'>;
 
 /** COPY_DST, TEXTURE_BINDING and RENDER_ATTACHMENT. */
 const TILE_USAGE = 2 | 4 | 16;
@@ -29,13 +31,14 @@ function isPixels(image: object): image is Pixels {
   return 'data' in image;
 }
 
-async function bytesOf(file: ImageFile): Promise<Uint8Array> {
+async function bytesOf(file: ImageFile, runtime: Runtime, options: Abortable): Promise<Uint8Array> {
   if (ArrayBuffer.isView(file)) return file;
   if (typeof file !== 'string' && !('href' in file))
     return new Uint8Array('size' in file ? await file.arrayBuffer() : file);
   const local = await readLocalImage(String(file));
   if (local) return local;
-  const response = await request(new URL(file, globalThis.location?.href), {});
+  const { signal } = alsoUntil(options, runtime.signal);
+  const response = await request(new URL(file, globalThis.location?.href), { signal });
   if (!response.ok) throw new Error(`the server answered with status ${response.status}`);
   return new Uint8Array(await response.arrayBuffer());
 }
@@ -53,11 +56,12 @@ async function withDecoded<Result>(
   runtime: Runtime,
   image: ImageInput,
   use: (decoded: Exclude<ImageInput, ImageFile>) => Result,
+  options: Abortable = {},
 ): Promise<Awaited<Result>> {
   let decoded: Pixels | ImageBitmap | undefined;
   try {
     if (isFile(image)) {
-      const bytes = await bytesOf(image);
+      const bytes = await bytesOf(image, runtime, options);
       checkHeader(bytes);
       decoded = await decodeImage(bytes, (bitmap) => readPixels(runtime, bitmap));
       return await use(decoded);
@@ -72,6 +76,8 @@ async function withDecoded<Result>(
       return await use(decoded);
     }
   } catch (error) {
+    runtime.signal.throwIfAborted();
+    options.signal?.throwIfAborted();
     throw explain(error, image);
   } finally {
     if (decoded && 'close' in decoded) decoded.close();
@@ -118,7 +124,7 @@ function copyFromBrowser(runtime: Runtime, source: GPUCopyExternalImageSource): 
   try {
     return along(0, size.height, (y) => along(1, size.width, (x) => tile(x, y)));
   } finally {
-    runtime.flush().then(destroy, destroy);
+    runtime.queue.afterSubmit(destroy);
   }
 }
 
@@ -138,8 +144,8 @@ function toPicture(runtime: Runtime, image: Exclude<ImageInput, ImageFile>): Pic
 }
 
 /** Brings any image to the GPU; the caller disposes the result. What is on the GPU already stays there. */
-export function loadImage(runtime: Runtime, image: ImageInput): Promise<Picture> {
-  return withDecoded(runtime, image, (decoded) => toPicture(runtime, decoded).keep());
+export function loadImage(runtime: Runtime, image: ImageInput, options: Abortable = {}): Promise<Picture> {
+  return withDecoded(runtime, image, (decoded) => toPicture(runtime, decoded).keep(), options);
 }
 
 /** Any image as RGBA bytes. A browser's go by way of the GPU, since a canvas would multiply colours by alpha. */

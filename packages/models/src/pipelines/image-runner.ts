@@ -4,7 +4,7 @@ import { type ImageInput, loadImage } from '../images/image.js';
 import { type PreparedImage, type Preprocessing, preprocess } from '../images/preprocess.js';
 import { readPreprocessing } from '../images/preprocessor-config.js';
 import { type Head, loadModel } from '../load-model.js';
-import { messageOf } from '../sources/files.js';
+import { alsoUntil, messageOf } from '../sources/files.js';
 import type { CallOptions, TaskContext } from './runner.js';
 
 export type ImageContext = Omit<TaskContext, 'tokenizer'>;
@@ -58,9 +58,9 @@ export class ImageRunner<M> {
     options: ImageCallOptions,
     use: (image: PreparedImage) => Result,
   ): Promise<Awaited<Result>> {
-    const { runtime } = this.context;
+    const { runtime, disposed } = this.context;
     this.checkAlive(options);
-    const picture = await loadImage(runtime, image);
+    const picture = await loadImage(runtime, image, alsoUntil({ signal: options.signal }, disposed));
     try {
       this.checkAlive(options);
       return await runtime.scope(() => use(preprocess(picture, this.preprocessing)));

@@ -3,7 +3,7 @@ import type { Model } from '../architectures/model.js';
 import type { ImageInput } from '../images/image.js';
 import { headOf } from '../load-model.js';
 import { readConfig } from '../pretrained.js';
-import type { ModelSource, SourceOptions } from '../sources/files.js';
+import { alsoUntil, type ModelSource, type SourceOptions } from '../sources/files.js';
 import { openModel } from '../sources/open.js';
 import type { TextInput } from '../tokenizer/tokenizer.js';
 import type { WeightOptions } from '../weights/checkpoint.js';
@@ -111,8 +111,9 @@ export async function pipeline<Name extends TaskName>(
   const starts = tasks();
   if (!Object.hasOwn(starts, name))
     throw new Error(`The task ${JSON.stringify(name)} is not one of ${Object.keys(starts).join(', ')}.`);
-  const files = await openModel(source, options);
-  const config = await readConfig(files, options);
+  const reading = alsoUntil(options, options.runtime?.signal);
+  const files = await openModel(source, reading);
+  const config = await readConfig(files, reading);
   const fits = TASK_OF_HEAD[headOf(config)];
   const needsItsHead = /image|object/.test(fits) || (config.architectures && name !== 'feature-extraction');
   // The two text classifiers share tensor names, so the wrong one would load and talk nonsense.
@@ -123,12 +124,11 @@ export async function pipeline<Name extends TaskName>(
   const runtime = options.runtime ?? (await createRuntime());
   const release = (): void => (options.runtime ? undefined : runtime.destroy());
   const life = new AbortController();
-  const { model, call } = await starts[name]({ runtime, files, config, options, disposed: life.signal }).catch(
-    (error) => {
-      release();
-      throw error;
-    },
-  );
+  const context = { runtime, files, config, options: alsoUntil(options, runtime.signal), disposed: life.signal };
+  const { model, call } = await starts[name](context).catch((error) => {
+    release();
+    throw error;
+  });
 
   const dispose = (): void => {
     if (life.signal.aborted) return;

@@ -42,6 +42,12 @@ export interface HubOptions {
 
 export type SourceOptions = HubOptions & ReadOptions;
 
+/** The same options, with a signal that also aborts when `other` does. */
+export function alsoUntil<Options extends ReadOptions>(options: Options, other?: AbortSignal): Options {
+  const { signal } = options;
+  return { ...options, signal: signal && other ? AbortSignal.any([signal, other]) : (signal ?? other) };
+}
+
 /** Paths come from a model's own files, so they must not lead out of its folder. */
 export function pathParts(path: string): string[] {
   const parts = path.split('/');

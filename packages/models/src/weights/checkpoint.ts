@@ -10,6 +10,7 @@ import {
   type WeightFormat,
 } from '@deixis/runtime';
 import {
+  alsoUntil,
   checkpointName,
   type ModelFiles,
   openStream,
@@ -112,9 +113,8 @@ export async function readCheckpoint(
   options: CheckpointOptions = {},
 ): Promise<Map<string, Tensor>> {
   const select = (name: string): boolean => options.select?.(respell(name)) ?? true;
-  const signal = options.signal ? AbortSignal.any([runtime.signal, options.signal]) : runtime.signal;
   const tensors = new Map<string, Tensor>();
-  for (const [name, tensor] of await readTensors(runtime, files, { ...options, select, signal })) {
+  for (const [name, tensor] of await readTensors(runtime, files, alsoUntil({ ...options, select }, runtime.signal))) {
     tensors.get(respell(name))?.dispose();
     tensors.set(respell(name), tensor);
   }
