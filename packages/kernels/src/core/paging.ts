@@ -18,7 +18,8 @@ export function pageBytesOf({ limits }: GPUDevice): number {
 
 function closingBracket(text: string, start: number): number {
   let end = start;
-  for (let depth = 1; depth > 0; end++) depth += Number(text[end] === '[') - Number(text[end] === ']');
+  for (let depth = 1; depth > 0 && end < text.length; end++)
+    depth += Number(text[end] === '[') - Number(text[end] === ']');
   return end - 1;
 }
 
