@@ -84,6 +84,7 @@ export type { EncodedImage, Grounded, GroundingOptions } from './pipelines/zero-
 export { fromCheckpoint, readConfig } from './pretrained.js';
 export * from './rcnn/index.js';
 export {
+  alsoUntil,
   type HubOptions,
   type ModelFile,
   type ModelFiles,
