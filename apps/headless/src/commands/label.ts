@@ -79,7 +79,7 @@ export async function label(options: LabelOptions): Promise<void> {
   const result = { file: path, labelled: pending.length, earlier: turns.length - pending.length, models };
   await printResult(result, options, ({ labelled, earlier }) =>
     plain(
-      `Labelled ${labelled} turns${earlier ? `, and ${earlier} were done before` : ''}. ${path} has labels by ${models.join(' and ')}.`,
+      `Turns labelled: ${labelled}${earlier ? `, beside ${earlier} from before` : ''}. ${path} has labels by ${models.join(' and ')}.`,
     ),
   );
 }
