@@ -84,3 +84,10 @@ test.each([
 ])('%s is named', async (_, content, message) => {
   expect(await failure(['resolve', save(content), '--host', 'node'])).toMatch(message);
 });
+
+test.each([
+  [['shop.jpg'], /shop\.jpg is a picture/],
+  [['--detector', 'shipped'], /--detector describes objects that have only a box/],
+])('%j is refused', async (args, message) => {
+  expect(await failure(['resolve', ...args])).toMatch(message);
+});

@@ -4,7 +4,9 @@ import fc from 'fast-check';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
 import { scratchFolders } from '../../../../tests/support/scratch.js';
+import { readPicture } from '../io/pictures.js';
 import { drawDetections } from './detections.js';
+import { doubtsAbout } from './doubts.js';
 import { drawMoments } from './picture.js';
 import { formatMoments } from './text.js';
 
@@ -102,9 +104,27 @@ test('markup in a label is drawn as text', async () => {
   expect((await draw('a&b')).equals(plain)).toBe(true);
 });
 
+test('a model sees white where a picture is transparent, as the drawing shows it', async () => {
+  const path = join(scratch(), 'clear.png');
+  await sharp({ create: { width: 2, height: 2, channels: 4, background: '#0000' } }).toFile(path);
+  const seen = Buffer.from((await readPicture(path)).split(',')[1], 'base64');
+  expect(await pixel(seen, 0, 0)).toEqual([255, 255, 255]);
+});
+
+test.each([
+  [[], /"objects" is empty/],
+  [[{ id: 1, name: 'hat' }], /No object has a "description"/],
+  [[{ id: 1, description: 'hat', box: [0.1, 0.2, 0.5, 0.5] }], /at most one pixel/],
+  [[{ id: 'a', description: 'hat', box: [700, 10, 790, 90] }], /outside the 800 × 500 picture: id a\./],
+  [[{ id: 1, description: 'hat', box: [-10, 450, 100, 90] }, { id: 2 }], /^$/],
+])('a likely slip in the objects is pointed out: %j', (objects, doubt) => {
+  expect(doubtsAbout(objects, { width: 800, height: 500 }).join()).toMatch(doubt);
+});
+
 test('an image that is missing, broken or too large is named', async () => {
   const path = join(scratch(), 'scene.svg');
   await expect(drawMoments([moment()], path)).rejects.toThrow(`Cannot read the image ${path}: no such file.`);
+  await expect(drawMoments([moment()], 'https://example.invalid/a.png')).rejects.toThrow(/not a URL/);
   writeFileSync(path, 'not a picture');
   await expect(drawMoments([moment()], path)).rejects.toThrow(/Cannot read the image .* not a PNG, JPEG/);
   writeFileSync(`${path}2.svg`, '<svg xmlns="http://www.w3.org/2000/svg" width="20000" height="20000"/>');

@@ -6,8 +6,7 @@ import { writeWhole } from '../io/files.js';
 import { columns, percent } from '../io/format.js';
 import { readPicture } from '../io/pictures.js';
 import { printResult } from '../io/terminal.js';
-import { shippedDetectorFolder } from '../package-files.js';
-import type { CommonOptions } from './options.js';
+import { type CommonOptions, detectorGrant } from './options.js';
 
 interface DetectOptions extends CommonOptions {
   model: string;
@@ -24,8 +23,7 @@ interface GroundOptions extends DetectOptions {
 export async function detect(path: string, options: DetectOptions): Promise<void> {
   const { host, model, threshold, topK } = options;
   const input = { image: await readInput(path, options), threshold, topK };
-  const location = model === 'shipped' ? shippedDetectorFolder() : model;
-  const found = await runJob('detect', input, { host, grants: { model: { location } } });
+  const found = await runJob('detect', input, { host, grants: { model: detectorGrant(model) } });
   await report(
     path,
     found,
@@ -36,6 +34,7 @@ export async function detect(path: string, options: DetectOptions): Promise<void
 
 export async function ground(path: string, phrases: string[], options: GroundOptions): Promise<void> {
   const { host, model, threshold, topK, iou: iouThreshold, truncate: truncation } = options;
+  if (model === 'shipped') throw new Error('No model for phrases is shipped. Leave --model out to use OWL-ViT.');
   if (phrases.some((phrase) => !phrase.trim())) throw new Error('A phrase is empty.');
   const input = { image: await readInput(path, options), phrases, threshold, topK, iouThreshold, truncation };
   const found = await runJob('ground', input, { host, grants: { model: { location: model } } });

@@ -3,8 +3,8 @@ import { DEFAULT_GROUNDER } from '@deixis/models';
 import type { Grants } from '../hosts/host.js';
 import { readPicture } from '../io/pictures.js';
 import { type Looking, parseFile } from '../jobs/resolve.js';
-import { shippedDetectorFolder } from '../package-files.js';
 import { type ExtractorOptions, namedTeacher } from '../teacher/options.js';
+import { detectorGrant } from './options.js';
 
 export interface PictureOptions extends ExtractorOptions {
   detector?: string;
@@ -23,7 +23,7 @@ export async function prepareLooking(
   const image = await readPicture(scene);
   const { student } = options;
   const grants: Grants = conversation.objects
-    ? { detector: { location: options.detector ?? shippedDetectorFolder() } }
+    ? { detector: detectorGrant(options.detector) }
     : {
         grounder: { location: options.grounder ?? DEFAULT_GROUNDER },
         ...(student && { student: { location: student } }),

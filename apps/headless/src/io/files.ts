@@ -1,4 +1,4 @@
-import { createReadStream, mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { createReadStream, fstatSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import writeFileAtomic from 'write-file-atomic';
@@ -12,6 +12,14 @@ function fileError(action: string, path: string, error: unknown): Error {
 /** How messages name a path, where `-` is standard input. */
 export function nameOf(path: string): string {
   return path === '-' ? 'standard input' : path;
+}
+
+export const isUrl = (path: string): boolean => /^(https?:\/\/|file:\/\/|data:)/i.test(path);
+
+/** Whether a shell has piped or redirected something into the command. */
+export function hasPipedInput(): boolean {
+  const stats = fstatSync(0);
+  return stats.isFIFO() || stats.isFile();
 }
 
 /** Reads a UTF-8 file that the user named, or standard input for `-`. */

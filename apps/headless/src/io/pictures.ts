@@ -1,6 +1,8 @@
 import { readFile, stat } from 'node:fs/promises';
+import type { Size } from '@deixis/models';
 import sharp, { type Metadata, type Sharp } from 'sharp';
 import { messageOf } from '../hosts/host.js';
+import { isUrl } from './files.js';
 
 const limitMegapixels = 100;
 /** As base64, a file must fit in one string. */
@@ -11,6 +13,7 @@ export async function withPicture<Result>(
   path: string,
   use: (picture: Sharp, metadata: Metadata) => Promise<Result>,
 ): Promise<Result> {
+  if (isUrl(path)) throw new Error('The image must be a path, not a URL. Save it as a file first.');
   try {
     const stats = await stat(path).catch(() => undefined);
     if (!stats?.isFile()) throw new Error(stats ? 'it is not a file' : 'no such file');
@@ -32,12 +35,17 @@ export async function withPicture<Result>(
   }
 }
 
+export function pictureSize(path: string): Promise<Size> {
+  return withPicture(path, async (_, { autoOrient }) => autoOrient);
+}
+
 /** A picture for a job's input, as a data URL. What the hosts cannot decode, or decode differently, becomes a PNG. */
 export function readPicture(path: string): Promise<string> {
-  return withPicture(path, async (picture, { format, space }) => {
-    const isPlain = ['png', 'jpeg', 'webp'].includes(format) && space !== 'cmyk';
-    const drawn = format === 'svg' ? picture.flatten({ background: '#fff' }) : picture;
-    const bytes = await (isPlain ? readFile(path) : drawn.png({ compressionLevel: 1 }).toBuffer());
+  return withPicture(path, async (picture, { format, space, hasAlpha }) => {
+    const isPlain = ['png', 'jpeg', 'webp'].includes(format) && space !== 'cmyk' && !hasAlpha;
+    // Models ignore alpha, and would see black where the user and the drawing have white.
+    const flat = picture.flatten({ background: '#fff' });
+    const bytes = await (isPlain ? readFile(path) : flat.png({ compressionLevel: 1 }).toBuffer());
     return `data:image/${isPlain ? format : 'png'};base64,${bytes.toString('base64')}`;
   });
 }

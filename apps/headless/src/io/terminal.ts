@@ -27,6 +27,10 @@ export function write(text: string): Promise<void> {
   return new Promise((resolve) => process.stdout.write(text, () => resolve()));
 }
 
+export function warn(text: string): void {
+  process.stderr.write(`deixis: ${plain(text)}\n`);
+}
+
 /** Prints a command's result: as JSON if that was asked for, or else for a person. */
 export function printResult<T>(result: T, options: { json?: boolean }, format: (result: T) => string): Promise<void> {
   return write(`${options.json ? toJson(result) : format(result).trimEnd()}\n`);
