@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { decimal, positiveInteger } from './commands/options.js';
+import { decimal, onlyOnce, positiveInteger } from './commands/options.js';
 import { hostNames } from './hosts/host.js';
 import { plainLines } from './io/terminal.js';
 import { addMeasuringCommands } from './measuring-commands.js';
@@ -18,7 +18,7 @@ export function createProgram(): Command {
   withExtractorOptions(program.command('resolve'))
     .description('say whether the last user message is ambiguous, and which objects it means')
     .argument('[file]', 'a conversation file, or - for standard input (default: the built-in example)')
-    .option('--say <text>', 'add a user message to the conversation')
+    .option('--say <text>', 'add a user message to the conversation', onlyOnce)
     .option('--out <png>', 'draw the answer on the scene')
     .option('--model <model>', 'a folder, hub name or URL (default: the shipped resolver)')
     .option('--detector <model>', 'describes objects that have only a box (default: the shipped detector)')
