@@ -8,7 +8,7 @@ export {
 } from './baseline.js';
 export * from './benchmarks.js';
 export { type CallOptions, prepareWorkload, workloadNames } from './call-rows.js';
-export { type Ceilings, measureCeilings } from './ceilings.js';
+export type { Ceilings } from './ceilings.js';
 export * from './checks.js';
 export type { Counts } from './counts.js';
 export { prepareModel } from './model-work.js';

@@ -35,7 +35,7 @@ export { TextStream } from './generation/text-stream.js';
 export * from './grounders/index.js';
 export * from './images/geometry.js';
 export { type ImageInput, loadImage, type Picture, readPixels, uploadPixels } from './images/image.js';
-export { MAX_MEGAPIXELS, type Pixels } from './images/pixels.js';
+export type { Pixels } from './images/pixels.js';
 export {
   type EdgeResize,
   IMAGENET,

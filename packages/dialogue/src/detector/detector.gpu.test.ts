@@ -80,3 +80,13 @@ test('another kind of model, or a later version, is refused', async () => {
   await expect(load({ model_type: 'detr' })).rejects.toThrow(/cannot describe boxes/);
   await expect(load({ ...detector.model.config, version: 2 })).rejects.toThrow(/version is 2, but must be 1/);
 });
+
+test('a box that the detector is unsure of is described by its colour alone', async () => {
+  const sure = { label, description, score: 0.9 };
+  const describe = async () => [sure, { label: 'pink_sofa', description: 'pink sofa', score: 0.3 }];
+  const { liveBytes } = runtime.stats();
+  const objects = [1, 2].map((id) => ({ id, box }));
+  const seen = await seeObjects({ runtime, describe }, scene, objects);
+  expect(seen.map((object) => object.description)).toEqual([description, label.split('_')[0]]);
+  expect(runtime.stats().liveBytes).toBe(liveBytes);
+});

@@ -2,6 +2,5 @@ export type { Described, Detector, Found } from './detector.js';
 export { type DetectorScores, evaluateDetector } from './evaluate.js';
 export { type DetectorOptions, loadDetector } from './files.js';
 export { type LabelledPicture, type LabelledPixels, type PictureSet, readPictures } from './pictures.js';
-export { seeObjects } from './see.js';
 export { type DetectorRecipe, detectorRecipes } from './training/recipes.js';
 export { type DetectorTraining, type DetectorValidation, trainDetector } from './training/train.js';

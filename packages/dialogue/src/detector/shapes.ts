@@ -18,7 +18,7 @@ const OUTLINES = {
 export type ShapeColour = keyof typeof PAINTS;
 export type ShapeType = keyof typeof OUTLINES;
 export const shapeColours = Object.keys(PAINTS) as ShapeColour[];
-export const shapeTypes = Object.keys(OUTLINES) as ShapeType[];
+const shapeTypes = Object.keys(OUTLINES) as ShapeType[];
 
 export interface ShapeSceneOptions {
   width?: number;

@@ -1,4 +1,4 @@
-export { type BaselineName, baseline, baselineNames } from '../simmc/baselines.js';
+export { type BaselineName, baseline } from '../simmc/baselines.js';
 export type { Metric } from '../simmc/evaluate.js';
 export type { Looking } from '../simmc/pictures.js';
 export type { ForbiddenInput, System } from '../simmc/system.js';

@@ -73,7 +73,7 @@ export class Sight {
     ]);
     const model = options.detector;
     const detector = await this.#detector.get(model, () => loadDetector({ ...options, runtime: this.runtime, model }));
-    return seeObjects(detector, image as ImageInput, objects);
+    return seeObjects(detector, image as ImageInput, objects, options.signal);
   }
 
   async #find({ image, messages }: BareConversation, options: PictureOptions): Promise<SceneObject[]> {

@@ -1,34 +1,14 @@
-import {
-  type Box,
-  type EncodedImage,
-  type ImageInput,
-  loadImage,
-  type Picture,
-  type Pipelines,
-  type PreparedImage,
-  preprocess,
-  scaleBox,
-  toCorners,
-} from '@deixis/models';
-import { narrow, roiAlign } from '@deixis/runtime';
-import { GRID, nameColours, withRim } from './colours.js';
+import { type Box, type EncodedImage, type ImageInput, loadImage, type Picture, type Pipelines } from '@deixis/models';
+import { narrow } from '@deixis/runtime';
+import { Swatches } from './swatches.js';
 import { joinWindows, type Scored, windowsOf } from './windows.js';
 
 export type Grounding = Pipelines['zero-shot-object-detection'];
 
 const REMEMBERED_QUERIES = 200;
-/** Of the copy that colours are read from. */
-const LONGEST_SIDE = 1024;
 
 function cut(picture: Picture, [x, y, width, height]: Box): Picture {
   return picture.runtime.scope(() => narrow(narrow(picture, 0, y, height), 1, x, width)).keep();
-}
-
-function smallCopy(picture: Picture): PreparedImage {
-  const resize = { shortestEdge: Math.min(...picture.shape), longestEdge: LONGEST_SIDE };
-  const copy = preprocess(picture, { resize, mean: [0, 0, 0], std: [1, 1, 1] });
-  copy.pixelValues.keep();
-  return copy;
 }
 
 /** A picture that a grounder has encoded, and what it has said of it. */
@@ -39,11 +19,11 @@ export class View {
     private readonly find: Grounding,
     private readonly windows: Box[],
     private readonly encoded: EncodedImage[],
-    private readonly copy: PreparedImage,
+    private readonly swatches: Swatches,
   ) {}
 
   static async of(find: Grounding, image: ImageInput, signal?: AbortSignal): Promise<View> {
-    const picture = await loadImage(find.runtime, image);
+    const picture = await loadImage(find.runtime, image, { signal });
     const windows = windowsOf({ height: picture.shape[0], width: picture.shape[1] });
     const encoded: EncodedImage[] = [];
     try {
@@ -52,7 +32,7 @@ export class View {
         const part = cut(picture, window);
         encoded.push(await find.encode(part, { signal }).finally(() => part.dispose()));
       }
-      return new View(find, windows, encoded, smallCopy(picture));
+      return new View(find, windows, encoded, new Swatches(picture));
     } catch (error) {
       for (const each of encoded) each.dispose();
       throw error;
@@ -74,21 +54,11 @@ export class View {
     return queries.map((query) => this.#answers.get(query) as Scored);
   }
 
-  async colours(boxes: Box[]): Promise<string[]> {
-    const { pixelValues, size, original } = this.copy;
-    const { runtime } = pixelValues;
-    const scaled = boxes.map((box) =>
-      scaleBox(withRim(box), size.width / original.width, size.height / original.height),
-    );
-    const samples = await runtime.scope(() => {
-      const corners = runtime.tensor(scaled.flatMap(toCorners), [1, boxes.length, 4]);
-      // One sample a cell, since averaging would turn black and white stripes grey.
-      return roiAlign(pixelValues, corners, { outputSize: GRID, samplingRatio: 1, aligned: true }).read();
-    });
-    return boxes.map((_, at) => nameColours(samples.subarray(3 * GRID ** 2 * at)));
+  colours(boxes: Box[]): Promise<string[]> {
+    return this.swatches.colours(boxes);
   }
 
   dispose(): void {
-    for (const each of [...this.encoded, this.copy.pixelValues]) each.dispose();
+    for (const each of [...this.encoded, this.swatches]) each.dispose();
   }
 }

@@ -33,7 +33,7 @@ export interface Answer {
 }
 
 /** A message is ambiguous when it is unclear and a second object fits more than half as well as the first. */
-export function decide(objects: SceneObject[], raw: RawScores): Answer {
+export function decide(objects: SceneObject[], raw: Omit<RawScores, 'ambiguous'>): Answer {
   const ranked = objects
     .map(({ id, box }, at) => ({ id, score: raw.fit[at], ...(box && { box }) }))
     .sort((a, b) => b.score - a.score);

@@ -1,4 +1,5 @@
 import {
+  alsoUntil,
   type ModelFiles,
   type ModelSource,
   memoryFiles,
@@ -45,8 +46,9 @@ export async function readVocabulary(files: ModelFiles, options: ReadOptions): P
 export async function loadResolver({
   runtime,
   model = shippedModel,
-  ...options
+  ...given
 }: ResolverOptions = {}): Promise<Resolver> {
+  const options = alsoUntil(given, runtime?.signal);
   const files = await openSource(model, options);
   const config = await readJson(files, 'config.json', options);
   if (!config) throw new Error(`${files.name} has no config.json, so it is not a resolver`);

@@ -68,11 +68,14 @@ export class Resolver {
   static async create(parts: ResolverParts): Promise<Resolver> {
     const { weights, architecture, vocabulary } = parts;
     const network = new ResolverNetwork(weights, architecture, vocabulary.length);
-    const tokenizer = wordPieceTokenizer(vocabulary);
-    const [open, close] = tokenizer.encode('').ids;
     const words = network.embeddings.words.weight;
-    const ambiguity = await AmbiguityHead.create(weights.at('ambiguity'), words, architecture);
-    const table = (await words.read()) as Float32Array;
+    const [table, ambiguity, tokenizer] = await Promise.all([
+      words.read() as Promise<Float32Array>,
+      AmbiguityHead.create(weights.at('ambiguity'), words, architecture),
+      // It is built while the GPU is being read.
+      parts.runtime.flush().then(() => wordPieceTokenizer(vocabulary)),
+    ]);
+    const [open, close] = tokenizer.encode('').ids;
     const lexicon = new Lexicon(
       (text) => tokenizer.tokenize(text),
       [open, close],
@@ -94,7 +97,10 @@ export class Resolver {
     const parsed = parseConversation(conversation);
     const seen = isDescribed(parsed) ? undefined : await this.#sight.see(parsed, options);
     const objects = seen ?? parsed.objects ?? [];
-    const [raw] = await this.score([{ objects, messages: parsed.messages }], { signal: options.signal });
+    options.signal?.throwIfAborted();
+    const turn = encodeTurn({ objects, messages: parsed.messages }, this.lexicon);
+    // The answer has no use for SIMMC's ambiguity label, and its head has shaders of its own to compile.
+    const [raw] = await this.#scoreBatch([turn], { withLabel: false });
     return { ...decide(objects, raw), ...(seen && { objects }) };
   }
 
@@ -102,13 +108,20 @@ export class Resolver {
   async score(turns: Conversation[], { signal, onProgress }: ScoreOptions = {}): Promise<RawScores[]> {
     const scores = new Array<RawScores>(turns.length);
     let done = 0;
-    for (const group of batches(turns)) {
+    const run = async (group: number[]): Promise<void> => {
       signal?.throwIfAborted();
-      const results = await this.#scoreBatch(group.map((at) => encodeTurn(turns[at], this.lexicon)));
+      const encoded = group.map((at) => encodeTurn(turns[at], this.lexicon));
+      const results = await this.#scoreBatch(encoded, { withLabel: true });
       for (const [row, at] of group.entries()) scores[at] = results[row];
       done += group.length;
       onProgress?.({ done, total: turns.length });
-    }
+    };
+    // Two take turns, so that one batch is encoded while the GPU runs the other.
+    const waiting = batches(turns);
+    const work = async (): Promise<void> => {
+      for (let group = waiting.shift(); group; group = waiting.shift()) await run(group);
+    };
+    await Promise.all([work(), work()]).finally(() => waiting.splice(0));
     return scores;
   }
 
@@ -121,7 +134,8 @@ export class Resolver {
     this.parts.onDispose?.();
   }
 
-  async #scoreBatch(turns: EncodedTurn[]): Promise<RawScores[]> {
+  /** Without `withLabel`, `ambiguous` is one half. */
+  async #scoreBatch(turns: EncodedTurn[], { withLabel }: { withLabel: boolean }): Promise<RawScores[]> {
     if (this.#disposed) throw new Error('The resolver has been disposed.');
     const { runtime, network, lexicon } = this;
     const groups = turns.map(({ objects }) => groupsOf(objects));
@@ -130,7 +144,7 @@ export class Resolver {
     );
     const values = await runtime.scope(() => {
       const logits = network.forward(toBatch(runtime, rows, lexicon));
-      const ambiguous = this.ambiguity.forward(rows);
+      const ambiguous = withLabel ? this.ambiguity.forward(rows) : runtime.tensor(rows.map(() => 0));
       // One readback for all heads.
       return sigmoid(cat([ambiguous, logits.unclear, reshape(logits.objects, [-1])])).read();
     });

@@ -30,8 +30,7 @@ export function levelOf({ pixelValues, sizes = [] }: ImageBatch, map: Tensor): L
   return { height, width, valid };
 }
 
-export const cellCount = (levels: Level[]): number =>
-  levels.reduce((sum, { height, width }) => sum + height * width, 0);
+const cellCount = (levels: Level[]): number => levels.reduce((sum, { height, width }) => sum + height * width, 0);
 
 /** [rows, cells, values]: something about each cell, level after level. */
 export function cellTable(rt: Runtime, levels: Level[], rows: number, describe: (cell: Cell) => number[]): Tensor {

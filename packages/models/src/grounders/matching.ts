@@ -24,7 +24,7 @@ function table(gold: readonly Centred[], boxes: Float32Array, cost: ClassCost): 
   );
 }
 
-export const boxAt = (boxes: Float32Array, query: number): Float32Array => boxes.subarray(4 * query, 4 * query + 4);
+const boxAt = (boxes: Float32Array, query: number): Float32Array => boxes.subarray(4 * query, 4 * query + 4);
 
 function giouAt(boxes: Float32Array, query: number, gold: Centred): number {
   return generalizedIou(fromCentred(boxAt(boxes, query)), fromCentred(gold));

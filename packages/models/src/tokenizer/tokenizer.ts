@@ -24,7 +24,7 @@ export interface TokenizerSettings {
 }
 
 /** Far above any window, and low enough that a mistaken file is refused at once. */
-export const MAX_TEXT_LENGTH = 1_000_000;
+const MAX_TEXT_LENGTH = 1_000_000;
 
 /** How many tokens of each text stay, as in Python's `longest_first`. */
 function keptLengths(first: number, second: number, room: number): [number, number] {
