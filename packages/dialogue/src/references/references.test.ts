@@ -3,9 +3,9 @@ import fc from 'fast-check';
 import * as v from 'valibot';
 import { expect, test } from 'vitest';
 import { Format, MAX_OUTPUT_TOKENS } from './drex/format.js';
-import { agreement, findReferences, formatLabel, parseLabels, parseTurns, referencesText } from './index.js';
+import { agreement, findReferences, formatLabel, parseLabels, parseTurns } from './index.js';
 import { findMentions } from './phrase-finder.js';
-import { referencesSchema } from './reference.js';
+import { referencesSchema, referencesText } from './reference.js';
 
 const reference = (type, attributes = '', position = '') => ({ type, attributes, position });
 const talk = (...texts) =>
