@@ -61,7 +61,7 @@ test("SIMMC's scenes are read with their classes, and those with no image are co
   const data = tinySimmc();
   await expect(readPictures(undefined, data, 'train')).rejects.toThrow(/tiny has no image of a scene in train/);
   await data.write('simmc2_scene_images_dstc10_public_part2/front.png', new Uint8Array(9));
-  const { pictures, ...set } = await readPictures(undefined, data, 'train');
+  const { pictures, ...set } = await readPictures({ signal: new AbortController().signal }, data, 'train');
   expect(set).toEqual({ kind: 'scenes', missing: 1 });
   expect(pictures).toMatchObject([
     { source: 'front', labels: ['red_white_jacket_hanging', 'blue_tshirt_folded', 'black_jacket_hanging'] },
