@@ -39,5 +39,5 @@ export function conversation(objects: number, messages: number): Conversation {
 }
 
 export function photo(width: number, height: number): Promise<Uint8Array> {
-  return sharp(join(root, 'docs/example.png')).resize(width, height, { fit: 'fill' }).jpeg().toBuffer();
+  return sharp(join(root, 'apps/headless/example/shop.svg')).resize(width, height, { fit: 'fill' }).jpeg().toBuffer();
 }
