@@ -31,10 +31,11 @@ export class Regression {
       const shrink = Math.exp(-rate * penalty);
       for (let i = 0; i < table.length; i++) table[i] *= shrink;
       for (const { cues, labels } of random.shuffled(cases)) {
-        model.logits(cues).forEach((logit, output) => {
-          const step = rate * (Number(labels[output]) - sigmoid(logit));
-          for (const [hash, value] of cues) table[(hash % buckets) * outputs + output] += step * value;
-        });
+        const steps = model.logits(cues).map((logit, output) => rate * (Number(labels[output]) - sigmoid(logit)));
+        for (const [hash, value] of cues) {
+          const row = (hash % buckets) * outputs;
+          for (let output = 0; output < outputs; output++) table[row + output] += steps[output] * value;
+        }
       }
     }
     return model;
@@ -43,8 +44,11 @@ export class Regression {
   logits(cues: Cue[]): number[] {
     const { table, outputs } = this;
     const buckets = table.length / outputs;
-    return Array.from({ length: outputs }, (_, output) =>
-      cues.reduce((sum, [hash, value]) => sum + value * table[(hash % buckets) * outputs + output], 0),
-    );
+    const sums = new Array<number>(outputs).fill(0);
+    for (const [hash, value] of cues) {
+      const row = (hash % buckets) * outputs;
+      for (let output = 0; output < outputs; output++) sums[output] += value * table[row + output];
+    }
+    return sums;
   }
 }
