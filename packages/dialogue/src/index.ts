@@ -18,8 +18,9 @@ export * from './loop/index.js';
 export type { PictureOptions } from './picture/sight.js';
 export * from './references/index.js';
 export type { Answer, RawScores, ScoredObject } from './resolver/decide.js';
-export { loadResolver, type ResolverOptions, shippedModel } from './resolver/files.js';
+export { loadResolver, type ResolverOptions } from './resolver/files.js';
 export type { Resolver, ScoreOptions } from './resolver/resolver.js';
+export { shippedModel } from './shipped.js';
 export { type Split, splits } from './simmc/dialogues.js';
 export {
   type Evaluation,

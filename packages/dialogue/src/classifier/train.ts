@@ -7,10 +7,10 @@ import {
 } from '@deixis/models';
 import { type Folder, validate } from '../folder.js';
 import { loopOver } from '../loop/epochs.js';
-import { epochBatches, fingerprintEach } from '../loop/order.js';
+import { fingerprintEach } from '../loop/order.js';
 import { type RunOptions, type TrainingResult, train } from '../loop/train.js';
 import { type Blueprint, makeBlueprint } from '../pretrained/blueprint.js';
-import { accuracyOn, classificationLoss, type Labelled } from '../pretrained/classify.js';
+import { classifierTrainee, type Labelled } from '../pretrained/classify.js';
 import { withSettings } from '../pretrained/tokenizer-files.js';
 import { saveModel, startModel } from '../pretrained/weights.js';
 import { Random } from '../random.js';
@@ -114,13 +114,8 @@ export async function trainClassifier(options: ClassifierOptions): Promise<Train
       const model = await startModel(runtime, blueprint, build, recipe.seed);
       const classifier = { runtime, model, padId: tokenizer.padId };
       return {
-        parameters: model.parameters,
-        batch: epochBatches(training, { ...recipe, sizeOf: ({ encoding }) => encoding.ids.length }),
-        loss: (batch) => classificationLoss(classifier, batch),
-        validate: async () => ({ accuracy: await accuracyOn(classifier, validating, signal) }),
-        merit: ({ accuracy }) => accuracy,
+        ...classifierTrainee(classifier, { training, validation: validating }, recipe, signal),
         save: (out) => saveModel(out, { ...blueprint, tokenizerFiles }, model),
-        dispose: () => model.dispose(),
       };
     },
   });

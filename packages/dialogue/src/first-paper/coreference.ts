@@ -8,7 +8,7 @@ import { type TrainingResult, train } from '../loop/train.js';
 import { makeBlueprint } from '../pretrained/blueprint.js';
 import { startModel } from '../pretrained/weights.js';
 import type { Random } from '../random.js';
-import { objectF1 } from '../simmc/metrics.js';
+import { objectF1, THRESHOLDS } from '../simmc/metrics.js';
 import { detectorId, type Looking, requireDetector } from '../simmc/pictures.js';
 import type { System } from '../simmc/system.js';
 import { type Answered, CoreferenceModel, idsAbove } from './coreference-model.js';
@@ -31,7 +31,6 @@ const settingsSchema = v.object({
 
 /** SIMMC itself has two corrupt pictures, but a model should not quietly learn from many blank scenes. */
 const MOST_UNSEEN = 0.05;
-const THRESHOLDS = Array.from({ length: 19 }, (_, at) => (at + 1) / 20);
 
 function bestThreshold(turns: Answered[], probabilities: number[][]): Validation {
   const scored = THRESHOLDS.map((threshold) => {

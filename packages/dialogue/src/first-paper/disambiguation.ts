@@ -1,9 +1,9 @@
 import { validate } from '../folder.js';
 import { loopOver } from '../loop/epochs.js';
-import { epochBatches, fingerprintEach } from '../loop/order.js';
+import { fingerprintEach } from '../loop/order.js';
 import { type TrainingResult, train } from '../loop/train.js';
 import { makeBlueprint } from '../pretrained/blueprint.js';
-import { accuracyOn, classificationLoss, classify, type Labelled } from '../pretrained/classify.js';
+import { classifierTrainee, classify, type Labelled } from '../pretrained/classify.js';
 import { startModel } from '../pretrained/weights.js';
 import type { System } from '../simmc/system.js';
 import { type DisambiguationRecipe, disambiguationRecipeSchema } from './disambiguation-recipes.js';
@@ -43,13 +43,8 @@ export async function trainDisambiguation(
       const model = await startModel(runtime, blueprint, disambiguator(settings, config), recipe.seed);
       const classifier = { runtime, model, padId: tokenizer.padId };
       return {
-        parameters: model.parameters,
-        batch: epochBatches(training, { ...recipe, sizeOf: ({ encoding }) => encoding.ids.length }),
-        loss: (batch) => classificationLoss(classifier, batch),
-        validate: async () => ({ accuracy: await accuracyOn(classifier, validation, signal) }),
-        merit: ({ accuracy }) => accuracy,
+        ...classifierTrainee(classifier, { training, validation }, recipe, signal),
         save: (out) => saveSystem(out, { blueprint, model }, 'disambiguation', settings),
-        dispose: () => model.dispose(),
       };
     },
   });

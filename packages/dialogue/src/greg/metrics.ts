@@ -1,5 +1,6 @@
 import { iou } from '@deixis/models';
 import type { Box } from '../conversation.js';
+import { THRESHOLDS } from '../simmc/metrics.js';
 
 export interface ScoredBox {
   box: Box;
@@ -99,7 +100,6 @@ export function groundingScores(outcomes: readonly GroundingOutcome[], { thresho
 
 /** The multiple of 0.05 with the best Object-F1. */
 export function bestThreshold(outcomes: readonly GroundingOutcome[]): number {
-  const thresholds = Array.from({ length: 19 }, (_, index) => (index + 1) / 20);
-  const f1s = thresholds.map((threshold) => f1Scores(outcomes, threshold).objectF1);
-  return thresholds[f1s.indexOf(Math.max(...f1s))];
+  const f1s = THRESHOLDS.map((threshold) => f1Scores(outcomes, threshold).objectF1);
+  return THRESHOLDS[f1s.indexOf(Math.max(...f1s))];
 }

@@ -1,5 +1,7 @@
-import { type Encoding, type ForwardOptions, padBatch, planBatches, type TextBatch } from '@deixis/models';
+import { type Encoding, type ForwardOptions, type Model, padBatch, planBatches, type TextBatch } from '@deixis/models';
 import { argmax, crossEntropy, type Runtime, type Tensor } from '@deixis/runtime';
+import { epochBatches } from '../loop/order.js';
+import type { Trainee } from '../loop/train.js';
 import type { ScoreOptions } from '../resolver/resolver.js';
 
 /** A model that gives logits [B, classes], and what pads its batches. */
@@ -14,7 +16,7 @@ export interface Labelled {
   target: number;
 }
 
-export function classificationLoss({ runtime, model, padId }: Classifier, batch: Labelled[]): Tensor {
+function classificationLoss({ runtime, model, padId }: Classifier, batch: Labelled[]): Tensor {
   const encodings = batch.map(({ encoding }) => encoding);
   const { logits } = model.forward(padBatch(runtime, encodings, padId), { training: true });
   return crossEntropy(logits, runtime.tensor(Int32Array.from(batch, ({ target }) => target)));
@@ -39,8 +41,25 @@ export async function classify(
   return classes;
 }
 
-export async function accuracyOn(classifier: Classifier, held: Labelled[], signal?: AbortSignal): Promise<number> {
+async function accuracyOn(classifier: Classifier, held: Labelled[], signal?: AbortSignal): Promise<number> {
   const encodings = held.map(({ encoding }) => encoding);
   const classes = await classify(classifier, encodings, { signal });
   return held.filter(({ target }, at) => target === classes[at]).length / held.length;
+}
+
+/** Learns from `training`, and keeps the step that is most accurate on `validation`. How it is saved is the caller's. */
+export function classifierTrainee(
+  classifier: Classifier & { model: Pick<Model, 'parameters' | 'dispose'> },
+  { training, validation }: Record<'training' | 'validation', Labelled[]>,
+  recipe: { batchSize: number; seed: number },
+  signal?: AbortSignal,
+): Omit<Trainee<Labelled[], { accuracy: number }>, 'save'> {
+  return {
+    parameters: classifier.model.parameters,
+    batch: epochBatches(training, { ...recipe, sizeOf: ({ encoding }) => encoding.ids.length }),
+    loss: (batch) => classificationLoss(classifier, batch),
+    validate: async () => ({ accuracy: await accuracyOn(classifier, validation, signal) }),
+    merit: ({ accuracy }) => accuracy,
+    dispose: () => classifier.model.dispose(),
+  };
 }

@@ -24,8 +24,6 @@ export interface ResolverOptions extends SourceOptions {
   model?: ModelSource | Folder;
 }
 
-export { shippedModel };
-
 export async function openSource(source: ModelSource | Folder, options: SourceOptions = {}): Promise<ModelFiles> {
   if (typeof source !== 'object' || 'open' in source || !('read' in source)) return openModel(source, options);
   return {

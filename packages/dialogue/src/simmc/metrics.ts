@@ -39,3 +39,6 @@ export function objectF1<Id>(outcomes: Outcome<readonly Id[]>[]): ObjectF1 {
     proportionError(recall, golds) / recall ** 2 + proportionError(precision, predictions) / precision ** 2;
   return { precision, recall, f1, standardError: correct ? (f1 ** 2 * spread) / 2 : null };
 }
+
+/** The thresholds among which validation chooses. */
+export const THRESHOLDS = Array.from({ length: 19 }, (_, at) => (at + 1) / 20);

@@ -93,7 +93,8 @@ export class CommandQueue {
     const run = (): void => {
       const pageBytes = memory.blocks[0].bytes;
       for (let done = 0; done < bytes.length; ) {
-        const [page, start] = [Math.floor((offset + done) / pageBytes), (offset + done) % pageBytes];
+        const at = memory.offset + offset + done;
+        const [page, start] = [Math.floor(at / pageBytes), at % pageBytes];
         const length = Math.min(bytes.length - done, pageBytes - start);
         this.device.queue.writeBuffer(memory.blocks[page].buffer, start, bytes.buffer, bytes.byteOffset + done, length);
         done += length;

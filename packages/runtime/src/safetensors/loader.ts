@@ -120,11 +120,7 @@ export class Loader {
     for (let offset = 0; offset < end - start; offset += PIECE_BYTES) {
       const length = Math.min(PIECE_BYTES, end - start - offset);
       await reader.read(length, `"${name}"`, this.piece);
-      this.runtime.queue.write(
-        tensor.memory,
-        tensor.memory.offset + offset,
-        this.piece.subarray(0, Math.ceil(length / 4) * 4),
-      );
+      this.runtime.queue.write(tensor.memory, offset, this.piece.subarray(0, Math.ceil(length / 4) * 4));
       if (length === PIECE_BYTES) await this.keepPace(length, tensor);
     }
   }

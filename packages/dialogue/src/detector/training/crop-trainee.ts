@@ -18,7 +18,7 @@ import {
   sigmoid,
   type Tensor,
 } from '@deixis/runtime';
-import { type GroundingOutcome, groundingScores } from '../../greg/metrics.js';
+import { bestThreshold, type GroundingOutcome, groundingScores } from '../../greg/metrics.js';
 import { epochBatches, fingerprint, slices } from '../../loop/order.js';
 import type { Trainee } from '../../loop/train.js';
 import { Random } from '../../random.js';
@@ -53,7 +53,6 @@ const CROPS_AT_ONCE = 64;
 const WINDOWS_AT_ONCE = 4;
 /** No later stage refines the proposals, so every anchor that may score well learns its box, as in RetinaNet. */
 const ANCHORS = { samples: 512, rule: { high: 0.5, low: 0.4, keepBest: true } };
-const THRESHOLDS = Array.from({ length: 19 }, (_, at) => (at + 1) / 20);
 const CALIBRATION_VIEWS = 8192;
 
 /** The label itself, its type, its colours together, its main colour and each colour. */
@@ -183,8 +182,7 @@ async function judgeProposals(
     }));
     outcomes.push({ gold: window.gold.map(fromCorners), predicted });
   }
-  const tried = THRESHOLDS.map((threshold) => ({ threshold, ...groundingScores(outcomes, { threshold }) }));
-  return tried.reduce((best, next) => (next.objectF1 > best.objectF1 ? next : best));
+  return { ap: groundingScores(outcomes).ap, threshold: bestThreshold(outcomes) };
 }
 
 export function buildCropRCNN(weights: Weights, config: ModelConfig): CropRCNN {
